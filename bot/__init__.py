@@ -1,0 +1,1 @@
+"""The edges: command line, settings, Slack, the store and rendering."""

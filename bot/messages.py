@@ -1,0 +1,37 @@
+"""What goes into a conversation and what comes out, whichever edge carries it."""
+
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    """Asking with the same id again replaces that turn, so a retried job does no harm."""
+    thread: str
+    user: str
+    """Who asks, as the edge knows them: a Slack user id, or a name in the terminal."""
+    text: str
+    channel: str | None = None
+    """The Slack channel that will see the reply. None in the terminal."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One state of the reply to a question. A later state replaces it, until the final one."""
+
+    final: bool
+    text: str
+    """The whole reply as escaped Slack mrkdwn."""
+    fallback: str
+    """Escaped text for notifications, short enough for `chat.update`."""
+    blocks: list[dict[str, Any]]
+    outcome: str
+    prs: list[str]
+    ci: Mapping[str, str]
+
+
+class Answerer(Protocol):
+    def answer(self, question: Question) -> AsyncIterator[Reply]:
+        """Raises only where the database is away, and then the question can be asked again."""

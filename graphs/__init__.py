@@ -1,0 +1,1 @@
+"""The conversation: supervisor, specialists, memory, limits and error policies."""

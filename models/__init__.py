@@ -1,0 +1,1 @@
+"""Chat models: the local engine, its call format and the hosted providers."""

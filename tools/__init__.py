@@ -1,0 +1,1 @@
+"""Read-only look-ups: the domain types, the forges, log and diff reading."""
