@@ -1,0 +1,63 @@
+"""How Pulley connects to Postgres."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import AsyncConnectionPool
+
+from bot.errors import SetupError
+
+Connection = psycopg.AsyncConnection[DictRow]
+Pool = AsyncConnectionPool[Connection]
+Locator = Callable[[], Awaitable[str]]
+"""Gives the URL for a new connection. For the embedded server, that first revives it."""
+
+OPTIONS: dict[str, Any] = {
+    "autocommit": True,
+    "prepare_threshold": None,  # prepared statements do not survive a pooler
+    "row_factory": dict_row,
+    "connect_timeout": 10,
+    "client_encoding": "UTF8",
+}
+
+
+async def connect(locate: Locator) -> Connection:
+    """A connection outside the pool."""
+    return await Connection.connect(await locate(), **OPTIONS)
+
+
+def make_pool(locate: Locator) -> Pool:
+    async def check(connection: Connection) -> None:
+        try:
+            await pool.check_connection(connection)
+        except psycopg.OperationalError:
+            # The others died with it, and the pool would back off after finding each one.
+            await pool.drain()
+            raise
+
+    pool: Pool = AsyncConnectionPool(
+        locate, kwargs=OPTIONS, min_size=1, max_size=8, check=check, open=False
+    )
+    return pool
+
+
+def check_url(url: str) -> None:
+    """Refuses a URL that libpq would misread, as its errors would then quote the password."""
+    try:
+        parts = conninfo_to_dict(url)
+    except (psycopg.ProgrammingError, UnicodeError):
+        parts = None
+    if (
+        parts is None
+        or not url.startswith(("postgresql://", "postgres://"))
+        or any("@" in str(parts.get(name, "")) for name in ("host", "port", "dbname"))
+        or set(str(parts.get("port", ""))) - set("0123456789,")
+    ):
+        raise SetupError(
+            "PULLEY_DATABASE_URL is not a Postgres URL: write it as "
+            "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any of @ / ? % in the password "
+            "percent-encoded."
+        )

@@ -1,0 +1,89 @@
+"""Opens the database and hands out its parts."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import psycopg
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+from bot.errors import SetupError
+from bot.store.connections import Locator, Pool, check_url, connect, make_pool
+from bot.store.embedded import EmbeddedPostgres
+from bot.store.migrate import migrate
+from bot.store.people import People
+
+# Without these, a lock whose holder's machine vanished would be kept for two hours.
+KEEPALIVES = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5"
+
+
+class Store:
+    def __init__(self, pool: Pool, locate: Locator) -> None:
+        self.pool = pool
+        self.people = People(pool)
+        # Strict: a checkpoint can revive plain data and messages, never an arbitrary class.
+        self.saver = AsyncPostgresSaver(
+            pool, serde=JsonPlusSerializer(allowed_msgpack_modules=None)
+        )
+        self._locate = locate
+
+    @asynccontextmanager
+    async def thread_lock(self, thread: str) -> AsyncIterator[None]:
+        """Admits one turn of a thread at a time, across processes. Not re-entrant."""
+        # A connection of its own: waiters cannot starve the pool that the holder needs,
+        # and the lock goes with the connection, however the holder ends.
+        async with await connect(self._locate) as connection:
+            await connection.execute(KEEPALIVES)
+            await connection.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [thread])
+            yield
+
+
+@asynccontextmanager
+async def open_store(database_url: str | None, data_dir: Path) -> AsyncIterator[Store]:
+    """Opens and migrates the database at the URL, or else an embedded one in `data_dir`."""
+    async with _external(database_url) if database_url else _embedded(data_dir) as locate:
+        await _prepare(locate)
+        async with make_pool(locate) as pool:
+            yield Store(pool, locate)
+
+
+@asynccontextmanager
+async def _external(url: str) -> AsyncIterator[Locator]:
+    async def locate() -> str:
+        return url
+
+    check_url(url)
+    yield locate
+
+
+@asynccontextmanager
+async def _embedded(data_dir: Path) -> AsyncIterator[Locator]:
+    async def locate() -> str:
+        await asyncio.to_thread(server.ensure_running)
+        return server.url()
+
+    with EmbeddedPostgres(data_dir) as server:
+        yield locate
+
+
+async def _prepare(locate: Locator) -> None:
+    try:
+        async with await connect(locate) as connection:
+            await migrate(connection)
+    except psycopg.OperationalError as error:
+        raise SetupError(
+            f"Cannot connect to the database ({_cause(error)}): check that it is running and that "
+            "PULLEY_DATABASE_URL is right, or unset that to use the embedded one."
+        ) from None
+    except psycopg.Error as error:
+        raise SetupError(
+            f"Cannot set up the database ({_cause(error)}): "
+            "set PULLEY_DATABASE_URL to an empty database that its user owns."
+        ) from None
+
+
+def _cause(error: psycopg.Error) -> str:
+    first_line = str(error).partition("\n")[0]
+    return " ".join(first_line.removeprefix("connection failed:").split())
