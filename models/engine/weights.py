@@ -1,0 +1,157 @@
+"""Loading a checkpoint: as int8 where a probe shows that it does no harm, else as float32."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel, ValidationError
+from torch import Tensor, nn
+from transformers import AutoModelForCausalLM, PreTrainedModel
+
+from models.engine.int8 import Kernel, best_kernel, quantise
+from models.errors import ModelError, first_line
+
+logger = logging.getLogger(__name__)
+
+MAX_DIVERGENCE = 0.1
+"""Mean KL divergence per token, in nats. Rotated int8 stays well below; a ruined model is over 1."""
+
+PROBE_TEXT = """\
+The team moved the nightly export to a queue last spring. Since then a failed job is retried three \
+times, with a growing pause, before anyone is told. Here is the change that did it:
+
+-    for row in rows:
+-        send(row)
++    for attempt in range(MAX_ATTEMPTS):
++        try:
++            return send_batch(rows, timeout=30)
++        except TimeoutError:
++            time.sleep(2 ** attempt)
+
+Q: How often is a job tried again, and which error is caught?
+A: Three times, and only a timeout is caught. Any other error stops the export at once.
+"""
+
+
+class Verdict(BaseModel):
+    """What the probe found, for one checkpoint on one kernel."""
+
+    divergence: float | None = None
+    failure: str | None = None
+
+    @property
+    def allows_int8(self) -> bool:
+        return self.divergence is not None and self.divergence <= MAX_DIVERGENCE
+
+
+@dataclass(frozen=True)
+class Weights:
+    model: PreTrainedModel
+    is_int8: bool
+    verdict: Verdict | None = None
+
+
+def load_float32(folder: Path) -> Weights:
+    return Weights(_read(folder, torch.float32), is_int8=False)
+
+
+def load_int8_if_faithful(folder: Path, probe: list[int], cache_dir: Path) -> Weights:
+    """The first load compares int8 with float32 on `probe`; later loads go by its verdict."""
+    kernel = best_kernel()
+    path = cache_dir / "int8-verdicts" / f"{_fingerprint(folder, kernel)}.json"
+    verdict = _recall(path)
+    if verdict is None or verdict.allows_int8:
+        model = _read_narrow(folder)
+        if verdict is None:
+            verdict = _quantise_and_compare(model, kernel, probe)
+            _remember(path, verdict)
+        else:
+            quantise(model, kernel)
+        if verdict.allows_int8:
+            return Weights(model, is_int8=True, verdict=verdict)
+        del model
+    reason = verdict.failure or f"it is {verdict.divergence:.2f} nats off on the probe"
+    logger.warning("Using full precision, which is slower, since int8 is unfit here: %s.", reason)
+    return Weights(_read(folder, torch.float32), is_int8=False, verdict=verdict)
+
+
+def _read(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:
+    model: PreTrainedModel
+    model, report = AutoModelForCausalLM.from_pretrained(
+        folder,
+        dtype=dtype,
+        local_files_only=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    if missing := report["missing_keys"]:  # transformers would fill them with random numbers.
+        raise ModelError(f"{folder} lacks weights such as {min(missing)}: choose a chat model.")
+    return model.requires_grad_(False)
+
+
+def _read_narrow(folder: Path) -> PreTrainedModel:
+    """A model that computes in float32, while its large matrices stay as they were saved."""
+    model = _read(folder, "auto")
+    for module in model.modules():
+        if isinstance(module, nn.Linear):
+            module.forward = partial(_widening_linear, module.weight, module.bias)  # type: ignore[method-assign,assignment]
+        elif isinstance(module, nn.Embedding):
+            module.register_forward_hook(lambda _module, _ids, vectors: vectors.float())
+        else:
+            for parameter in module.parameters(recurse=False):
+                parameter.data = parameter.data.float()
+    return model
+
+
+def _widening_linear(weight: Tensor, bias: Tensor | None, activations: Tensor) -> Tensor:
+    output = torch.cat([activations @ rows.float().T for rows in weight.split(4096)], dim=-1)
+    return output if bias is None else output + bias
+
+
+def _quantise_and_compare(
+    model: PreTrainedModel, kernel: type[Kernel], probe: list[int]
+) -> Verdict:
+    try:
+        expected = _log_probabilities(model, probe)
+        quantise(model, kernel)
+        actual = _log_probabilities(model, probe)
+    except (AttributeError, RuntimeError) as error:  # No kernel, or a model that reads `.weight`.
+        return Verdict(failure=first_line(error))
+    divergence = (expected.exp() * (expected - actual)).sum(-1).mean()
+    if not divergence.isfinite():
+        return Verdict(failure="its output is not finite")
+    return Verdict(divergence=divergence.item())
+
+
+@torch.inference_mode()
+def _log_probabilities(model: PreTrainedModel, tokens: list[int]) -> Tensor:
+    logits: Tensor = model(torch.tensor([tokens]), use_cache=False).logits[0]
+    return logits.log_softmax(-1)
+
+
+def _fingerprint(folder: Path, kernel: type[Kernel]) -> str:
+    files = [
+        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
+        for file in sorted(folder.glob("*.safetensors"))
+    ]
+    machine = (kernel.__name__, torch.__version__, torch.backends.cpu.get_cpu_capability())
+    return hashlib.sha256(repr((files, machine, PROBE_TEXT)).encode()).hexdigest()[:24]
+
+
+def _recall(path: Path) -> Verdict | None:
+    try:
+        verdict = Verdict.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return None
+    return verdict if verdict.failure or verdict.divergence is not None else None
+
+
+def _remember(path: Path, verdict: Verdict) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(verdict.model_dump_json())
+    except OSError as error:
+        logger.warning("The int8 probe will run at every start: %s.", first_line(error))

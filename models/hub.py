@@ -1,0 +1,99 @@
+"""Finding a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
+from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
+from transformers.utils import logging as transformers_logging
+
+from models.errors import ModelError, first_line
+
+# Repositories often hold the same weights again as ONNX, GGUF or pickles.
+_NEEDED_FILES = [
+    "config.json",
+    "generation_config.json",
+    "model*.safetensors",
+    "model.safetensors.index.json",
+    "tokenizer*",
+    "special_tokens_map.json",
+    "chat_template.jinja",
+    "vocab.*",
+    "merges.txt",
+]
+_HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
+
+
+def fetch_model(model_id: str) -> Path:
+    """The folder that holds the model. The network is used only if files are missing."""
+    folder = Path(model_id).expanduser()
+    if not folder.is_dir():
+        if not _HUB_ID.fullmatch(model_id):
+            raise ModelError(f"{model_id} is neither a folder nor a hub id: check the path.")
+        folder = _find_cached(model_id) or _download(model_id)
+    if not _is_complete(folder):
+        raise ModelError(
+            f"{model_id} lacks config.json, a tokenizer or safetensors weights: "
+            "choose a model in the transformers format."
+        )
+    return folder
+
+
+@contextmanager
+def reading_model(model_id: str) -> Iterator[None]:
+    """Load files quietly, and turn the many errors of a bad checkpoint into one line."""
+    shows_downloads = not are_progress_bars_disabled()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()  # This takes the download bars with it.
+    if shows_downloads:
+        enable_progress_bars()
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(
+            f"{model_id} cannot be loaded ({first_line(error)}): "
+            "fetch its files again, or choose another model."
+        ) from error
+
+
+def _find_cached(model_id: str) -> Path | None:
+    with suppress(LocalEntryNotFoundError, HFValidationError):
+        cached = snapshot_download(model_id, allow_patterns=_NEEDED_FILES, local_files_only=True)
+        if _is_complete(Path(cached)):
+            return Path(cached)
+    return None
+
+
+def _download(model_id: str) -> Path:
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return Path(snapshot_download(model_id, allow_patterns=_NEEDED_FILES))
+    except Exception as error:  # The hub lets errors of its HTTP and storage back ends through.
+        raise ModelError(f"{model_id} cannot be downloaded {_explain(error)}.") from error
+
+
+def _explain(error: Exception) -> str:
+    cause = error if isinstance(error, HfHubHTTPError) else error.__cause__ or error
+    if not isinstance(cause, HfHubHTTPError):
+        return f"({first_line(cause)}): check the network and disk space, or use hf:FOLDER"
+    status = cause.response.status_code
+    if status in (401, 403, 404):
+        return f"(HTTP {status}): check the id, and set HF_TOKEN if the model is gated or private"
+    return f"(HTTP {status}): try again later, or use hf:FOLDER"
+
+
+def _is_complete(folder: Path) -> bool:
+    """Whether all is there. An interrupted download leaves the small files without the weights."""
+    weights = {"model.safetensors"}
+    with suppress(OSError, ValueError, KeyError):
+        index = json.loads((folder / "model.safetensors.index.json").read_bytes())
+        weights = set(index["weight_map"].values())
+    has_tokenizer = any(folder.glob("tokenizer*"))
+    return has_tokenizer and all((folder / name).is_file() for name in {"config.json", *weights})

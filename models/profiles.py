@@ -1,0 +1,95 @@
+"""Which models there are, and how much each can be trusted with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from models.errors import ModelError
+
+PROVIDERS = ("hf", "google_genai", "ollama", "openai")
+DEFAULT_MODEL = "qwen3"
+
+_HOSTED_PROVIDERS = ("google_genai", "openai")
+_HOSTED_DEFAULTS = {"evidence_chars": 40_000, "explains_ci": True, "plans_freely": True}
+_MODEL_FORMS = ", ".join(f"{provider}:ID" for provider in PROVIDERS)
+
+
+class Profile(BaseModel):
+    """A model and its abilities. What is left out follows from the provider."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str
+    """`hf:ID` (a hub id or a folder), `google_genai:ID`, `ollama:ID` or `openai:ID`."""
+    fallback: str | None = None
+    """The model to use when this one cannot be had."""
+    evidence_chars: int = Field(default=2400, gt=0)
+    """How much text it is given to read."""
+    explains_ci: bool = False
+    """Whether its own account of a failure is good enough to show."""
+    plans_freely: bool = False
+    """Whether it may take several rounds of look-ups, with no narrowed schema."""
+    int8: bool = True
+    """For `hf:` models: use int8 weights if they pass the probe."""
+    timeout_seconds: float = Field(default=60, gt=0)
+    """For models behind an API: how long to wait for one attempt."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _trust_hosted_models(cls, fields: Any) -> Any:
+        if isinstance(fields, Mapping):
+            provider, _ = _split(str(fields.get("model")))
+            if provider in _HOSTED_PROVIDERS:
+                return {**_HOSTED_DEFAULTS, **fields}
+        return fields
+
+    @field_validator("model")
+    @classmethod
+    def _name_a_provider(cls, model: str) -> str:
+        provider, model_id = _split(model)
+        if provider not in PROVIDERS or not model_id:
+            raise ValueError(f"write it as one of {_MODEL_FORMS}")
+        return f"{provider}:{model_id}"
+
+    @property
+    def provider(self) -> str:
+        return _split(self.model)[0]
+
+    @property
+    def model_id(self) -> str:
+        return _split(self.model)[1]
+
+
+def _split(model: str) -> tuple[str, str]:
+    provider, _, model_id = model.partition(":")
+    return provider.strip().lower(), model_id.strip()
+
+
+PRESETS: Mapping[str, Profile] = {
+    "qwen3": Profile(model="hf:Qwen/Qwen3-1.7B", fallback="smollm2"),
+    "qwen2.5-0.5b": Profile(model="hf:Qwen/Qwen2.5-0.5B-Instruct"),
+    "lfm2.5": Profile(model="hf:LiquidAI/LFM2.5-1.2B-Instruct"),
+    "smollm2": Profile(model="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"),
+    "smollm2-360m": Profile(model="hf:HuggingFaceTB/SmolLM2-360M-Instruct"),
+    "smollm2-135m": Profile(model="hf:HuggingFaceTB/SmolLM2-135M-Instruct"),
+    # A versioned id: under a `-latest` alias the client cannot take over another model's calls.
+    "gemini": Profile(model="google_genai:gemini-3.8-flash"),
+}
+
+
+def resolve_profile(name: str, profiles: Mapping[str, Profile]) -> tuple[str, Profile]:
+    """The proper spelling of `name`, and its profile. `profiles` win over the presets."""
+    for known_name, profile in (*profiles.items(), *PRESETS.items()):
+        if _fold(known_name) == _fold(name):
+            return known_name, profile
+    provider, model_id = _split(name)
+    if provider in PROVIDERS and model_id:
+        profile = Profile(model=name)
+        return profile.model, profile
+    choices = ", ".join({**PRESETS, **profiles})
+    raise ModelError(f"Unknown model {name.strip()!r}: choose from {choices}, or {_MODEL_FORMS}.")
+
+
+def _fold(name: str) -> str:
+    return "".join(name.split()).casefold()
