@@ -1,16 +1,133 @@
 """Puts a failure together from the passages kept of a log."""
 
-import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
-from tools.logs.cleaning import clean_lines
+from tools.logs.cleaning import Line, clean_lines
+from tools.logs.clues import Clue, details_of, find_clues, last_words, message_of
 from tools.logs.excerpt import Passage
-from tools.logs.failure import Failure, LogLine
+from tools.logs.failure import Failure, Kind, LogLine, Place
+from tools.logs.matching import untag
+from tools.logs.places import distinct_places
+from tools.logs.rule import ERROR, HINT, MENTION, MESSAGE, TALLY, Rule
+from tools.logs.signature import signature_of
+from tools.logs.steps import Step, split_steps
 from tools.masking import mask
+
+MAX_LINES = 10
+MAX_CHARS = 200
+MAX_CLUES = 300
+GUESSES = 4  # how many of the last lines of a failed step may be quoted on that ground alone
+
+# Shares of a score
+BAR_WHEN_SURE = 0.5  # what a line needs to be quoted, of the best line's score
+BAR_WHEN_UNSURE = 0.42
+RIVAL = 0.9  # what a clue needs to decide the kind
+GUESS = 0.96  # what is left of a guess for each line after it
+REPEAT = 0.8  # what is left of a clue's score for each better one under the same rule
+DETAIL = 0.92  # what is left of it for each further line of its details
 
 
 def diagnose(passages: list[Passage]) -> Failure:
-    found = [
-        line for line in clean_lines(passages) if re.search("Error|ERROR|error:|FAILED", line.text)
-    ]
-    lines = tuple(LogLine(n, mask(text)[:200], i) for i, (n, text) in enumerate(found[-10:]))
-    return Failure(lines=lines, headline=lines[0].text if lines else "")
+    steps = split_steps(clean_lines(passages))
+    failed = next((step for step in steps if step.failed), None)
+    clues = find_clues(steps)
+    if not failed and not any(clue.rule.weight > HINT for clue in clues):
+        return Failure()
+
+    ranked = _best_lines(clues, failed) or (failed.lines[-1:] if failed else [])
+    quoted = (LogLine(n, _quote(text), rank) for rank, (n, text) in enumerate(ranked))
+    lines = tuple(sorted(quoted, key=lambda line: line.number))
+    if not clues or clues[0].line != ranked[0]:
+        return Failure(lines=lines, headline=_quote(untag(ranked[0].text)[0]))
+    return Failure(
+        kind=_kind(clues),
+        lines=lines,
+        headline=_headline(clues[0]),
+        signature=_signature(clues),
+        places=_places(clues, ranked),
+    )
+
+
+def _best_lines(clues: list[Clue], failed: Step | None) -> list[Line]:
+    scored = list(_scored_lines(clues))
+    if failed:
+        guesses = enumerate(islice(last_words(failed), GUESSES), start=1)
+        scored += [(HINT * GUESS**age, line) for age, line in guesses]
+    if not scored:
+        return []
+    scored.sort(key=lambda pair: -pair[0])
+    top_score, top_line = scored[0]
+    sure = top_score >= MESSAGE - 1 and clues[0].rule.kind != "unknown"
+    bar = max(top_score * BAR_WHEN_SURE, HINT) if sure else top_score * BAR_WHEN_UNSURE
+    best: dict[str, Line] = {}
+    for score, line in scored:
+        if score >= bar:
+            best.setdefault(line.text.strip(), line)
+    # Where the same error came back, as on a retry, its last time is where the step gave up.
+    again = sorted({clue.line for clue in clues if clue.line.text == top_line.text} - {top_line})
+    return [*islice(best.values(), MAX_LINES - len(again[-1:])), *again[-1:]]
+
+
+def _scored_lines(clues: list[Clue]) -> Iterator[tuple[float, Line]]:
+    """Score the clues and their details, so that many like errors leave room for another."""
+    better = Counter[tuple[Step, Rule]]()
+    seen = set()
+    for clue in clues:
+        group = (clue.step, clue.rule)
+        if better[group] >= MAX_LINES or clue.line.text in seen:
+            continue
+        seen.add(clue.line.text)
+        score = clue.score * REPEAT ** better[group]
+        better[group] += 1
+        for position, line in enumerate((clue.line, *details_of(clue))):
+            yield score * DETAIL**position, line
+        if len(seen) >= MAX_CLUES:
+            return
+
+
+def _kind(clues: list[Clue]) -> Kind:
+    """The kind of the best clue, else of one nearly as good, else of the step's own tally."""
+    best = clues[0]
+    kinds = (
+        clue.rule.kind
+        for clue in clues
+        if clue.step is best.step
+        and (clue.score >= RIVAL * best.score or clue.rule.weight == TALLY)
+    )
+    return next((kind for kind in kinds if kind != "unknown"), "unknown")
+
+
+def _headline(clue: Clue) -> str:
+    """A clue's own line, followed by its message where that line is only a heading."""
+    heading = untag(clue.line.text)[0].strip("_─ ")
+    message = message_of(clue)
+    return _quote(f"{heading.rstrip(':')}: {untag(message.text)[0]}" if message else heading)
+
+
+def _places(clues: list[Clue], quoted: list[Line]) -> tuple[Place, ...]:
+    """The files in the quoted errors. A line quoted as a guess is no evidence against a file."""
+    errors = [clue for clue in clues if clue.rule.weight >= MENTION and clue.line in quoted]
+    lines = (line for clue in errors for line in (clue.line, *details_of(clue)))
+    return distinct_places(mask(line.text) for line in lines)
+
+
+def _signature(clues: list[Clue]) -> str | None:
+    best = clues[0]
+    if best.rule.weight < ERROR:
+        return None
+    alike = [clue for clue in clues if clue.rule is best.rule and clue.step is best.step]
+    # A test is known by its name: what it printed may differ each time.
+    causes = (
+        untag(clue.line.text)[0]
+        if clue.rule.kind == "test" and clue.line.text[-1] != ":"
+        else _headline(clue)
+        for clue in alike[:MAX_CLUES]
+    )
+    return signature_of(causes)
+
+
+def _quote(text: str) -> str:
+    text = mask(text).replace("##[error]", "").expandtabs(4)
+    return text if len(text) <= MAX_CHARS else text[: MAX_CHARS - 1] + "…"

@@ -1,0 +1,216 @@
+"""How tools begin the lines that report a failure.
+
+Each pattern is matched at the start of a line, after its indentation and any tag like `[ERROR]`.
+The first rule that matches wins. Patterns hold no capturing groups.
+"""
+
+from tools.logs.rule import (
+    CAUSE,
+    ERROR,
+    FAILED_TEST,
+    HARMLESS,
+    MESSAGE,
+    RELAY,
+    TALLY,
+    WARNING,
+    Rule,
+)
+
+_FILE = r"(?:[A-Z]:)?[^\s:(]++"
+_AT = rf"{_FILE}(?::\d++(?:[:.]\d++)?(?:-\d+)?|\(\d[\d,]*+\))"  # a.c:1, a.c:1:2 or a.cs(1,2)
+_EXCEPTION = r"[\w.:$\\]*(?:Error|Exception|Failure)"
+
+# fmt: off
+_NOT_A_CAUSE = (
+    Rule("unknown", HARMLESS, (
+        r"[✓✔√✅]|ok\b|PASS|\[ *(?:OK|RUN|PASS(?:ED)?) *\]|--- (?:PASS|SKIP)|=== [A-Z]+ +Test",
+        r"X(?:FAIL|PASS)|SKIP|not ok .*# (?:TODO|SKIP)|Notice:|NOTICE",
+        r"(?:.{0,40}\d\w* +)?\[?(?:DEBUG|TRACE)\b",
+        r"\$ |\++ \S|\[command\]|\[Pipeline\]",  # echoed commands
+        r"##\[(?!error)|travis_(?:time|fold):|section_(?:start|end):",
+        r"npm WARN|npm warn|DEPRECAT|hint: |(?:= )?(?:help|note): (?:[Rr]un|for )",
+        r"(?:\[ *\d+ of \d+\] )?Compiling |Pulling |(?:Using|Collecting) \S+ ?[(\d]",
+        r"(?:Checking|Download(?:ing|ed)|Installing|Fetching|Unpacking) \S+ v?[\d(]",
+        r"checking .*\.\.\. |-- (?:Performing Test|Looking for|Check|Could NOT find)",  # probes
+        r"(?:copying|creating|adding|inflating|extracting|Removing|Setting up):? ",
+        r"(?:real|user|sys)\s+\d+m|make(?:\[\d+\])?: (?:Entering|Leaving)|.*\(ignored\)$",
+    )),
+    Rule("unknown", WARNING, (
+        r"\[?(?:WARN(?:ING)?|[Ww]arn(?:ing)?)[:\] ](?! ?(?:Code style|DATA RACE))|W: ",
+        rf"{_AT}:? (?:[Ww]arning|note|\w+Warning)\b(?!.*-Werror)|\d+:\d+ +warning ",
+    )),
+    # Wrappers that only pass on the news that something inside them failed
+    Rule("unknown", RELAY, (
+        r".*\" (?:failed and )?exited with \d|The command .* (?:failed|returned)",  # Travis
+        r"Done\. Your build|Your build has been|Retrying, \d|The operation was canceled",
+        r"ERROR: Job failed: (?:exit|command terminated)|ERROR: No files to upload",  # GitLab
+        r"(?:Error: )?The process '.*' failed with exit code",  # GitHub Actions
+        r"(?:ERROR: )?(?:failed to (?:solve|build): )*(?:process|executor failed running) [\"\[]",
+        r"\S*make(?:\[\d+\])?: \*\*\* (?:\[|Waiting)|\S+ recipe for target|ninja: build stopped",
+        r"FAILED: \S*[./]\S|(?:collect2|clang)\S*: error: (?:ld|linker)",  # ninja, linkers
+        r"(?:error:? |Error: |ELIFECYCLE\s+)?[Cc]ommand (?:failed|exited)|info Visit",  # yarn, pnpm
+        r"(?:code|errno) (?:ELIFECYCLE|\d)|\S+@\S+ [\w:-]+: `|Failed at the |Lifecycle script",
+        r"This is (?:probably|most)|A complete log|\S+-debug(?:-\d)?\.log",  # npm
+        r"(?:path|command|cwd|workspace|location) \S|error: (?:script|[Rr]ecipe) .* (?:exit|fail)",
+        r"error: (?:aborting due|test (?:run )?failed|build failed|\d+ targets? failed)",  # Cargo
+        r"For more information|Some errors have|To learn more|process didn't exit(?!.*signal)",
+        r"To see the full|Re-run Maven|After correcting|(?:-> )?\[Help|mvn <|Please refer to",
+        r"Failed to execute goal .*(?:test failures|Compilation failure)|Total time",  # Maven
+        r"FAILURE: Build|\* (?:What went wrong|Try|Get more)|> (?:Run with|There were failing)",
+        r"\(.*\) (?:Compilation failed|sbt\.TestsFailed)",  # sbt
+        r"ERROR: InvocationError|ERROR: +\S+: commands failed|\S+: (?:FAIL code|exit) \d",  # tox
+        r"(?:subprocess\.)?CalledProcessError|error: subprocess-exited|Traceback \(most",
+        r"=+ short test summary|!!+ Interrupted",  # pytest
+        r"FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$",  # Go
+        r"(?:rake|rails) aborted!|Tasks: TOP|\(See full trace|Execution halted|Aborted due to",
+    )),
+    Rule("test", TALLY, (
+        r"(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing|failures?)\b|test result: FAILED",
+        r"(?:Tests?(?: Suites| Files| run)?:?|Summary|Executed|Ran|Failed!) (?!.*FAILURE!).*"
+        r"(?:\b[1-9]\d* (?i:fail)|(?:Failures|Errors|Failed): +[1-9])",
+        r"FAILED \((?:failures|errors)=|# fail +[1-9]|\d+% tests passed, [1-9]",
+    )),
+    Rule("compile", TALLY, (r"error: [Cc]ould not compile|\d+ errors? generated",)),
+    Rule("unknown", TALLY, (r"Found [1-9]\d* errors?|[✖✗] \d+ problems?|\S+ errors? found$",)),
+)
+
+_TESTS = (
+    # Summaries that give a test with its message
+    Rule("test", FAILED_TEST + 0.5, (
+        r"FAILED \S+(?:::|\.py\b)",  # pytest
+        r"(?:\w+\.)*\w+[.>]\w+\S*:\d+\S* (?:»|[Ee]xpected)",  # Surefire
+    )),
+    # Headings of reports
+    Rule("test", FAILED_TEST, (r"--- FAIL: ",), below=3, place_above=True),  # Go
+    Rule("test", FAILED_TEST, (
+        r"\[(?:FAIL|FAILED|Fail)\] \S|• (?:Failure|\[FAILED)",  # Ginkgo
+        r"---- .+ stdout ----",  # Rust
+        r"● (?!Console|Validation Warning|Deprecation|\S+\.service)|FAIL +\S+ > ",  # Jest, Vitest
+        r"\d+\) \[[\w -]+\] ›|\S+ [\d.]+ \(.*\) (?!.*Executed).* FAILED$",  # Playwright, Karma
+        r"not ok\b|# +Failed test",  # TAP, Perl
+        r"(?:FAIL|ERROR): (?:\w+ \([\w.]+\)|test|[\w.]+\.test)",  # unittest, nose
+        r"\d+\) (?:test |doctest |Failure:|Error:|\S+::\w)|Failure:$",  # ExUnit, Minitest, PHPUnit
+        r"(?:── )?(?:\d+\. )?(?:Failure|Error)(?:: .*\(@| \(.*\.[Rr]:)",  # testthat
+        r"Running the tests in .* failed",  # R CMD check
+        r".*<<< (?:FAILURE|ERROR)!$|\S.* > .* FAILED$|.*\*\*\* FAILED \*\*\*",  # JUnit, ScalaTest
+        r"Test \S+ failed: |==> X |(?:FAIL|ERROR) in \(",  # sbt, MUnit, Clojure
+        r".* \[FAIL\]$|(?:Failed|X) +\S+.* \[[<\d ]+m?s\]$|\d+\) (?:Failed|Error) : ",  # .NET
+        r"\[-\] .* \d[\d.]*m?s\b|\d\d:\d\d \+\d+.* \[E\]$",  # Pester, Dart
+        rf"{_AT}: (?:Failure$|FAILED:|(?:fatal )?error: (?:-\[|in \"|\S+ : ))",  # C++, XCTest
+        r"\S+ failed on line \d|.*\.\.\.\*failed\*",  # Common Test, EUnit
+        r"(?:Failure|Error) (?:→|->) |\[ +(?:ERROR|FAILED) +\] \S+ @|Test Failed at ",  # Lua, Julia
+    ), below=3),
+    # Lines of progress and of lists, with a name only
+    Rule("test", CAUSE, (
+        r"rspec \S+ # |cucumber \S+:\d|test .* \.\.\. FAILED|\[ +FAILED +\] \w+[./]",
+        r"FAIL(?:ED)?:? +[^\s(]|(?:TRY \d )?(?:TIMEOUT|SIG\w+) \[|//\S+ +FAILED in",
+        r"\d+ - \S+ \((?:Failed|SEGFAULT|Timeout|\w+ aborted)\)|\d+/\d+ Test +#\d+: .*\*\*\*",
+        r"Test [Cc]ase '.*' failed|\S+::\S+ (?:FAILED|ERROR)\b|\[gw\d+\] .*(?:FAILED|ERROR) ",
+    )),
+    Rule("test", CAUSE - 0.3, (
+        r"_++ (?:ERROR |\[doctest\] |[\w.]*[Tt]est).* _+$|ERROR \S+\.py(?:$|::| - )",  # pytest
+    ), alone=True),
+    Rule("test", MESSAGE + 0.3, (
+        r"\d+\) \S",  # Mocha, RSpec, Jasmine
+        r"(?:Failed tests|Tests in error|Failing tests|Testing failed|Test Summary Report):?$",
+    ), below=3),
+)
+
+_LINTERS = (
+    Rule("lint", CAUSE, (
+        r"\d+:\d+ +(?:error|✖) |\d+ \| ERROR +\|",  # ESLint, stylelint, phpcs
+    ), place_above=True),
+    Rule("lint", CAUSE, (
+        rf"{_AT}:? (?:\(?[A-Z]{{1,4}}\d{{3,4}}\b|[CWEF]: |\[(?:error|[EWCRF]\d+))",  # coded rules
+        r"\S+\.go:\d+(?::\d+)?: .* \([a-z]+\)$",  # golangci-lint
+        r"ERROR: \S+(?::\d+:\d+ - |\[\d+, \d+\])|\S+:\d+: .* \[[A-Z]\w+\]$",  # TSLint, Checkstyle
+        r"[Ww]ould reformat|(?:ERROR: )?\S+ Imports are incorrectly|(?:\[warn\] )?Code style issue",
+        r"\S+:\d+: \w+ ==> ",  # codespell
+        r"\[(?:✖|[45]\d\d)\] \S|(?:\d+\. )?(?:\[L\d+\] )?[45]\d\d +https?://",  # link checkers
+        r"\* +(?:External link|[Ii]nternally linking) ",
+    )),
+    Rule("lint", CAUSE, (
+        r"[A-Z]{1,4}\d{3,4} (?:\[\*\] )?[A-Z`]|In \S+\.(?:ba)?sh line \d+:$",  # Ruff, ShellCheck
+        r"Diff in \S+",  # rustfmt
+    ), below=3),
+    Rule("lint", MESSAGE, (r"\S.*\.{5}Failed$",), below=3),  # pre-commit
+)
+
+_DEPENDENCIES = (
+    Rule("dependency", CAUSE, (
+        r"(?:E +)?(?:ModuleNotFoundError|ImportError: No module)",
+    ), place_above=True),
+    Rule("dependency", CAUSE, (
+        r"(?:ERROR: )?(?:Could not find a version|No matching distribution|Failed building wheel)",
+        r"(?:Error: )?Cannot find module '[^./]|notarget |404 +Not Found|ERR_PNPM_(?!RECURSIVE)",
+        r"(?:code )?(?:ERESOLVE|ETARGET|E404|EINTEGRITY)\b",
+        r"E: (?:Unable to locate|Package|Unmet|Version)|.*: error NU\d+|Can't locate \S+ in @INC",
+        r"Packages? required but not available|ERROR: dependenc(?:y|ies) .* not available",
+    )),
+    Rule("dependency", CAUSE, (
+        r"(?:PackagesNotFound|Unsatisfiable|Solver\w+)Error|ResolvePackageNotFound",  # conda
+        r"ERROR: Cannot install|× No solution found",  # pip, uv
+        r"Your requirements could not be resolved",  # Composer
+        r"Bundler could not find|Could not find (?:gem|\S+ in )|An error occurred while installing",
+        r"error: (?:failed to (?:select a version|load source|get `)|no matching package)",  # Cargo
+        r"error\[(?:vulnerability|unsound|yanked|banned)|Crate: +\S+$",
+        r"The following packages have unmet|cabal: Could not resolve|Could NOT find",
+    ), below=3),
+)
+
+_COMPILERS = (
+    Rule("compile", CAUSE, (
+        rf"{_AT}:? error:(?: \[\S+\])?$",  # GHC
+        r"error\[E\d+\]|error: linking with",  # Rust
+        r"-- \[E\d+\] .*Error|-- [A-Z ]+ -{5}|== Compilation error",  # Scala, Elm, Elixir
+        r"! (?:LaTeX Error|Undefined control|Package \S+ Error|Missing|Emergency)",
+        r"CMake Error|Undefined symbols|ERROR in \S|File \".*\", line \d+, characters",
+    ), below=2),
+    Rule("compile", CAUSE, (
+        rf"(?:❌ +)?{_AT} ?[:-] ?(?:fatal |Fatal |syntax )?[Ee]rror\b",
+        r"\S+ ?: (?:fatal )?error [A-Z]+\d+|error TS\d+|Type error: ",  # MSBuild, TypeScript
+        r"\S+\.(?:java|kt|scala):\[\d+,\d+\] |e: \S+\.kts?:",
+        r"\S+\.go:\d+:\d+: |\S+\.(?:erl|scala):\d+:",
+        r"\*\* \((?:Compile|Syntax|TokenMissing)Error\)|(?:PHP )?Parse error",
+        r".*: (?:undefined reference to|multiple definition of)|\S*\bld(?:\.\w+)?: (?:cannot|err)",
+    )),
+    Rule("compile", MESSAGE, (r"(?:E +)?(?:Syntax|Indentation|Tab)Error\b",), place_above=True),
+)
+
+_MESSAGES = (
+    Rule("test", MESSAGE + 0.5, (r"E   +\S",), place_above=True),  # pytest
+    Rule("test", MESSAGE, (
+        r"(?:[\w.]+\.)?(?:Assertion(?:Failed)?Error|ComparisonFailure)\b|Failure/Error:",
+        r"assertion (?:`.*` )?failed|Assertion .*failed|Failed asserting|Assert\.\w+\(\) Failure",
+        r"expect\(|(?:Expected(?: \w+)?|Received|Actual|But was|[Gg]ot):",
+        r"[Ee]xpected:? .* (?:but|to) ",
+        rf"\S+\.\w+:\d+: {_EXCEPTION}$|>   +\S",  # pytest's place and source line
+    )),
+    Rule("unknown", MESSAGE, (
+        r"thread '.*' (?:\(\d+\) )?panicked at|panic: |fatal error: ",
+        r"==\d+== ?ERROR: |WARNING: DATA RACE",  # sanitizers
+        r"Execution failed for task|The following build commands failed",  # Gradle, Xcode
+        r"Error in .* :|Running examples in .* failed|Warning, treated as error",  # R, Sphinx
+    ), below=2),
+    Rule("unknown", MESSAGE, (
+        r"Exception in thread|Unhandled [Ee]xception|Uncaught |(?:PHP )?Fatal error",
+        r"\*\* \([\w.]+\)|\S+:\d+:in .*\(\S+\)$",  # Elixir, Ruby
+        r"(?:fatal|FATAL|configure: error)\b|error(?:\[\w+\])?: |(?:docker: )?Error response from",
+        rf"Failed to execute goal|> Task \S+ FAILED|{_AT}:? (?:ERROR|FAIL)",
+    )),
+    Rule("unknown", ERROR + 0.5, (r"[✗✕×✘✖⨯❌] *\S|\[!\] |- ERROR +\| ",)),
+    Rule("unknown", ERROR, (
+        rf"(?:Caused by: )?{_EXCEPTION}(?: \[\w+\])?(?::|$)",
+    ), place_above=True),
+    Rule("unknown", ERROR, (
+        r"(?:\S+: )?(?:ERROR|[Ee]rror|ERRO|CRITICAL)(?:[:!\[]| +[^\s=])|E: |Caused by:|Reason: ",
+        r"\S*make(?:\[\d+\])?: \*\*\* |.*(?:Segmentation fault|core dumped)",
+        r".*(?:command not found|: not found|No such file or directory|Permission denied)",
+        r"(?:\S+: )?(?i:(?:illegal|invalid|unknown|unrecognized) (?:option|switch|flag|argument))",
+        r".* at \S+ line \d+\.$|\S*lua(?:jit)?[\d.]*: \S+:\d",  # Perl, Lua
+        r"[^\s:]+\.[a-z]+:\d+:\d+: \S",  # any other tool that points at a column
+    )),
+)
+# fmt: on
+
+FORMATS = (*_NOT_A_CAUSE, *_TESTS, *_LINTERS, *_DEPENDENCIES, *_COMPILERS, *_MESSAGES)
