@@ -2,11 +2,11 @@
 
 Arguments come in any order, yet a single-valued key comes only once. Spelling out the orders would
 be exponential, so each tool has one parametric rule, whose 64-bit parameter is the state of the
-argument list: a count of the optional arguments so far, and a bit for each key that was used.
+argument list. Each argument sets one bit: its key's own, or for a repeat the next of a shared few.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from llguidance import regex_to_lark
 
@@ -14,9 +14,7 @@ from models.signatures import BARE_VALUE, Parameter, Signature, ToolSchema, read
 
 DEFAULT_MAX_CALLS = 4
 
-_COUNT_BITS = 6
-_COUNT = f"[0:{_COUNT_BITS}]"
-_MAX_KEYS = 64 - _COUNT_BITS
+_STATE_BITS = 64
 _DEFAULT_MAX_LENGTH = 120
 
 
@@ -47,47 +45,51 @@ def _tool_rules(rule: str, signature: Signature) -> list[str]:
     parameters = [each for each in signature.parameters.values() if _has_values(each)]
     if not parameters:
         return [f"{rule}: {_literal(signature.name + '()')}"]
-    if len(parameters) > _MAX_KEYS:
-        raise ValueError(f"{signature.name} has more than {_MAX_KEYS} properties")
-    # The positional takes the lowest bit, so that "no key yet" is a single range of zeros.
-    parameters.sort(key=lambda parameter: not parameter.positional)
-    bits = dict(enumerate(parameters, start=_COUNT_BITS))
 
     # Room is kept for the required arguments, so that no choice leads to a dead end.
-    required = [f"bit_set({bit})" for bit, parameter in bits.items() if parameter.required]
-    spare = min(max(signature.max_arguments - len(required), 0), 2**_COUNT_BITS - 1)
-    has_room = f"lt({_COUNT}, {spare})"
-    complete = required or (["not(is_zeros(_))"] if signature.min_arguments else [])
+    spare = max(signature.max_arguments - sum(each.required for each in parameters), 0)
+    # From the lowest bit: `spare` bits for repeats, the optional keys, then the required ones.
+    parameters.sort(key=lambda parameter: parameter.required)
+    bits = dict(enumerate(parameters, start=spare))
+    if max(bits) >= _STATE_BITS:
+        raise ValueError(f"{signature.name} has too many properties for a grammar")
+    required = [bit for bit, parameter in bits.items() if parameter.required]
+    has_room = f"bit_count_lt([0:{min(required, default=_STATE_BITS)}], {spare})"
 
-    choices = [_when('")"', complete)]
-    terminals = []
+    complete = [f"bit_set({bit})" for bit in required]
+    if signature.min_arguments:
+        complete.append("not(is_zeros(_))")
+    choices, terminals = [_when('")"', complete)], []
+
+    def allow(start: str, bit: int, next_bit: int, conditions: list[str]) -> None:
+        argument = f"{rule.upper()}_VALUE{bit} {rule}_rest::set_bit({next_bit})"
+        if opening := start + bits[bit].label:
+            argument = f"{_literal(opening)} {argument}"
+        choices.append(_when(argument, [*conditions, *_in_place(bit, bits)]))
+
     for bit, parameter in bits.items():
-        terminal = f"{rule.upper()}_VALUE{bit}"
-        terminals.append(f"{terminal}: {_values(parameter)}")
-        if parameter.positional:
-            argument, in_place = terminal, [f"is_zeros([{bit + 1}:64])"]
-        else:
-            argument = f"{_literal(parameter.label)} {terminal}"
-            in_place = [f"bit_set({_COUNT_BITS})"] if _leads(parameters[0]) else []
-        free = f"{argument} {rule}_rest::set_bit({bit})"
-        counted = f"{argument} {rule}_count::set_bit({bit})"
-        unused, used = f"bit_clear({bit})", f"bit_set({bit})"
-        ways = [(free, [unused])] if parameter.required else [(counted, [unused, has_room])]
-        if parameter.repeats:
-            ways.append((counted, [used, has_room]))
-        for way, conditions in ways:
-            choices.append(_when(way, ["is_zeros(_)", *conditions, *in_place]))
-            choices.append(_when(f'", " {way}', ["not(is_zeros(_))", *conditions, *in_place]))
+        terminals.append(f"{rule.upper()}_VALUE{bit}: {_values(parameter)}")
+        if parameter.required or spare:
+            room = [] if parameter.required else [has_room]
+            allow("", bit, bit, ["is_zeros(_)"])
+            allow(", ", bit, bit, ["not(is_zeros(_))", f"bit_clear({bit})", *room])
+        for slot in range(spare if parameter.repeats else 0):
+            is_next = [f"bit_clear({slot})", *([f"bit_set({slot - 1})"] if slot else [])]
+            allow(", ", bit, slot, [f"bit_set({bit})", has_room, *is_next])
     return [
         f"{rule}: {_literal(signature.name + '(')} {rule}_rest::0",
         f"{rule}_rest::_: " + "\n  | ".join(choices),
-        f"{rule}_count::_: {rule}_rest::incr({_COUNT})",
         *terminals,
     ]
 
 
-def _leads(parameter: Parameter) -> bool:
-    return parameter.positional and parameter.required
+def _in_place(bit: int, bits: Mapping[int, Parameter]) -> list[str]:
+    """The conditions that keep the positional before every key."""
+    if bits[bit].positional:
+        return [f"bit_clear({other})" for other in bits if other != bit]
+    return [
+        f"bit_set({other})" for other, each in bits.items() if each.positional and each.required
+    ]
 
 
 def _when(expansion: str, conditions: Sequence[str]) -> str:

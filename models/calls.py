@@ -24,10 +24,10 @@ __all__ = [
     "parse_calls",
 ]
 
-_OPENING = re.compile(r" *([\w.-]+)\( *")
+_OPENING = re.compile(r"([\w.-]+)\( *")
 _ARGUMENT = re.compile(rf'(?:([\w.-]+) *(!?=) *)?("(?:[^"\\]|\\.)*"|{BARE_VALUE}) *')
 _COMMA = re.compile(r", *")
-_CLOSING = re.compile(r"\)")
+_CLOSING = re.compile(r"\) *")
 
 
 def format_calls(calls: Sequence[ToolCall], tools: Sequence[ToolSchema]) -> str:

@@ -33,7 +33,7 @@ class Embedder(Embeddings):
             # Batches of like length need almost no padding.
             by_length = torch.tensor([len(each) for each in tokens]).argsort()
             vectors = torch.empty(len(texts), self._model.config.hidden_size)
-            for batch in by_length.split(_BATCH_SIZE):
+            for batch in torch.split(by_length, _BATCH_SIZE):
                 vectors[batch] = self._embed([tokens[index] for index in batch.tolist()])
         return vectors.tolist()
 

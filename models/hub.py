@@ -48,9 +48,9 @@ def fetch_model(model_id: str) -> Path:
 def reading_model(model_id: str) -> Iterator[None]:
     """Load files quietly, and turn the many errors of a bad checkpoint into one line."""
     shows_downloads = not are_progress_bars_disabled()
-    transformers_logging.set_verbosity_error()
-    transformers_logging.disable_progress_bar()  # This takes the download bars with it.
-    if shows_downloads:
+    transformers_logging.set_verbosity(logging.ERROR)
+    transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    if shows_downloads:  # That switched off the download bars as well.
         enable_progress_bars()
     try:
         yield

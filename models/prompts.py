@@ -46,7 +46,8 @@ class PromptEncoder:
         text = self._tokenizer.apply_chat_template(
             chat, tokenize=False, add_generation_prompt=True, enable_thinking=False
         )
-        return self._tokenizer.encode(str(text), add_special_tokens=False)
+        tokens: list[int] = self._tokenizer.encode(str(text), add_special_tokens=False)
+        return tokens
 
     def encode_transcript(
         self, messages: Sequence[BaseMessage], tools: Sequence[ToolSchema]

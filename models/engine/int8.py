@@ -116,7 +116,7 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear, kernel: type[Kernel], encode: _ActivationEncoder) -> None:
         super().__init__()
         weights, scales = [], []
-        for rows in linear.weight.detach().split(_ROWS_PER_PASS):
+        for rows in torch.split(linear.weight.detach(), _ROWS_PER_PASS):
             rotated, peaks = _rotate(rows.float())
             weights.append(rotated.mul_(127 / peaks).round_().to(torch.int8))
             scales.append(peaks.flatten() / 127)

@@ -17,7 +17,7 @@ from models.errors import ModelError, first_line
 logger = logging.getLogger(__name__)
 
 MAX_DIVERGENCE = 0.1
-"""Mean KL divergence per token, in nats. Rotated int8 stays well below; a ruined model is over 1."""
+"""Mean KL divergence per token, in nats. Weights further off than this are not used."""
 
 PROBE_TEXT = """\
 The team moved the nightly export to a queue last spring. Since then a failed job is retried three \
@@ -80,7 +80,8 @@ def load_int8_if_faithful(folder: Path, probe: list[int], cache_dir: Path) -> We
 
 def _read(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:
     model: PreTrainedModel
-    model, report = AutoModelForCausalLM.from_pretrained(
+    report: dict[str, list[str]]
+    model, report = AutoModelForCausalLM.from_pretrained(  # type: ignore[misc]
         folder,
         dtype=dtype,
         local_files_only=True,
@@ -97,7 +98,7 @@ def _read_narrow(folder: Path) -> PreTrainedModel:
     model = _read(folder, "auto")
     for module in model.modules():
         if isinstance(module, nn.Linear):
-            module.forward = partial(_widening_linear, module.weight, module.bias)  # type: ignore[method-assign,assignment]
+            module.forward = partial(_widening_linear, module.weight, module.bias)  # type: ignore[method-assign]
         elif isinstance(module, nn.Embedding):
             module.register_forward_hook(lambda _module, _ids, vectors: vectors.float())
         else:
@@ -107,7 +108,7 @@ def _read_narrow(folder: Path) -> PreTrainedModel:
 
 
 def _widening_linear(weight: Tensor, bias: Tensor | None, activations: Tensor) -> Tensor:
-    output = torch.cat([activations @ rows.float().T for rows in weight.split(4096)], dim=-1)
+    output = torch.cat([activations @ rows.float().T for rows in torch.split(weight, 4096)], dim=-1)
     return output if bias is None else output + bias
 
 

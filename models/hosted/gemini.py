@@ -12,7 +12,7 @@ from models.profiles import Profile
 _UNSUPPORTED_KEYWORDS = ("additionalProperties", "minProperties", "maxProperties", "uniqueItems")
 
 
-class Gemini(HostedChatModel, ChatGoogleGenerativeAI):
+class Gemini(HostedChatModel, ChatGoogleGenerativeAI):  # type: ignore[misc]
     provider_name: ClassVar[str] = "Gemini"
     remedy: ClassVar[str] = "check GOOGLE_API_KEY, its quota and the model's id"
 

@@ -13,7 +13,7 @@ _CHARS_PER_TOKEN = 3
 _MAX_OUTPUT_TOKENS = 512
 
 
-class Ollama(HostedChatModel, ChatOllama):
+class Ollama(HostedChatModel, ChatOllama):  # type: ignore[misc]
     provider_name: ClassVar[str] = "Ollama"
     remedy: ClassVar[str] = "check that it runs at OLLAMA_HOST and has pulled the model"
 

@@ -10,7 +10,7 @@ from models.hosted.base import ATTEMPTS, HostedChatModel
 from models.profiles import Profile
 
 
-class OpenAI(HostedChatModel, ChatOpenAI):
+class OpenAI(HostedChatModel, ChatOpenAI):  # type: ignore[misc]
     provider_name: ClassVar[str] = "the OpenAI API"
     remedy: ClassVar[str] = "check OPENAI_API_KEY, OPENAI_BASE_URL and the model's id"
 

@@ -1,0 +1,161 @@
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from pathlib import Path
+
+import pytest
+import torch
+from torch import nn
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
+
+from models.engine import int8, weights
+from models.engine.context import Context
+from models.engine.decoding import Decoder, draft_from
+from models.errors import PromptTooLong
+
+ARCHITECTURES = ["qwen3", "lfm2"]
+KERNELS = list(dict.fromkeys([int8.DynamicKernel, int8.best_kernel()]))
+PROBE = list(range(100, 140))
+NEVER = threading.Event()
+
+TinyModel = Callable[[str], PreTrainedModel]
+TinyCheckpoint = Callable[[str], Path]
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("width", [256, 576, 96])
+def test_int8_is_close_despite_outliers_and_uneven_tokens(
+    kernel: type[int8.Kernel], width: int
+) -> None:
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(width, 1100)).requires_grad_(False)
+    activations = torch.randn(1, 5, width)
+    activations[..., 3] *= 100
+    activations[0, 0] *= 1000
+    activations[0, 1] = 0
+    expected = model(activations)
+    int8.quantise(model, kernel)
+    error = (model(activations) - expected).norm(dim=-1) / expected.norm(dim=-1)
+    assert isinstance(model[0], int8.Int8Linear)
+    assert error.max() < 0.03
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_real_model_passes_the_probe(
+    kernel: type[int8.Kernel],
+    small_model_folder: Path,
+    tokenizer: PreTrainedTokenizerFast,
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    monkeypatch.setattr(weights, "best_kernel", lambda: kernel)
+    probe = tokenizer.encode(weights.PROBE_TEXT)
+    loaded = weights.load_int8_if_faithful(small_model_folder, probe, tmp_path)
+    assert loaded.is_int8
+    assert 0 < loaded.verdict.divergence < 0.05
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_the_verdict_is_remembered(
+    architecture: str, tiny_checkpoint: TinyCheckpoint, tmp_path: Path
+) -> None:
+    folder = tiny_checkpoint(architecture)
+    first = weights.load_int8_if_faithful(folder, PROBE, tmp_path)
+    later = weights.load_int8_if_faithful(folder, PROBE[:3], tmp_path)
+    assert first.is_int8 and later.is_int8
+    assert later.verdict == first.verdict
+    tokens = torch.tensor([PROBE])
+    assert torch.equal(first.model(tokens).logits, later.model(tokens).logits)
+
+    next(tmp_path.glob("int8-verdicts/*")).write_text("{damaged")
+    assert weights.load_int8_if_faithful(folder, PROBE[:3], tmp_path).verdict != first.verdict
+
+
+class LossyKernel(int8.DynamicKernel):
+    def multiply(self, encoded: torch.Tensor) -> torch.Tensor:
+        return -super().multiply(encoded)
+
+
+class MissingKernel(int8.DynamicKernel):
+    def multiply(self, encoded: torch.Tensor) -> torch.Tensor:
+        return torch.ops.quantized.withdrawn(encoded)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reason"), [(LossyKernel, "nats off"), (MissingKernel, "withdrawn")]
+)
+def test_full_precision_is_kept_where_int8_is_unfit(
+    kernel: type[int8.Kernel],
+    reason: str,
+    tiny_checkpoint: TinyCheckpoint,
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
+    caplog: pytest.LogCaptureFixture,
+) -> None:
+    monkeypatch.setattr(weights, "best_kernel", lambda: kernel)
+    folder = tiny_checkpoint("qwen3")
+    for _first_load_and_later in range(2):
+        loaded = weights.load_int8_if_faithful(folder, PROBE, tmp_path)
+        assert not loaded.is_int8
+        assert loaded.model.lm_head.weight.dtype == torch.float32
+    assert caplog.text.count(reason) == 2
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@torch.inference_mode()
+def test_a_rewound_context_reads_like_a_fresh_one(architecture: str, tiny_model: TinyModel) -> None:
+    model = tiny_model(architecture)
+    prefix, rest = list(range(100, 130)), list(range(200, 800))
+    context = Context(model)
+    context.read(prefix, NEVER)
+    context.mark()
+    for detour in ([7, 8, 9], [10]):
+        context.read(detour, NEVER)
+        context.rewind()
+    expected = model(torch.tensor([prefix + rest]), logits_to_keep=1).logits[0]
+    torch.testing.assert_close(context.read(rest, NEVER), expected, atol=1e-4, rtol=1e-4)
+    assert context.can_truncate == (architecture == "qwen3")
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_writing_equals_plain_greedy_decoding(architecture: str, tiny_model: TinyModel) -> None:
+    model = tiny_model(architecture)
+    expected = model.generate(
+        torch.tensor([PROBE]), do_sample=False, max_new_tokens=20, eos_token_id=None
+    )[0, len(PROBE) :].tolist()
+    assert Decoder(model, ()).write(PROBE, 20, NEVER).tokens == expected
+    stopped = Decoder(model, {expected[5]}).write(PROBE, 20, NEVER)
+    assert (stopped.tokens, stopped.finish_reason) == (expected[:5], "stop")
+
+
+def test_drafts_save_steps_and_change_nothing(
+    small_model_folder: Path, tokenizer: PreTrainedTokenizerFast
+) -> None:
+    model = weights.load_float32(small_model_folder).model
+    prompt = tokenizer.encode("".join(f"The job {n} has failed again.\n" for n in (1, 2, 3)))
+    expected = model.generate(torch.tensor([prompt]), do_sample=False, max_new_tokens=20)
+    steps = []
+    model.register_forward_hook(lambda *_: steps.append(1))
+    written = Decoder(model, ()).write(prompt, 20, NEVER).tokens
+    assert prompt + written == expected[0].tolist()
+    assert len(steps) < 15
+
+
+def test_a_draft_follows_the_latest_and_longest_match() -> None:
+    assert draft_from([1, 2, 3, 4, 9, 2, 3, 5, 1, 2, 3])[:2] == [4, 9]
+    assert draft_from([1, 2, 3]) == []
+
+
+def test_cancelling_stops_at_the_next_step(tiny_model: TinyModel) -> None:
+    model, cancelled, steps = tiny_model("qwen3"), threading.Event(), []
+    model.register_forward_hook(lambda *_: steps.append(cancelled.set()))
+    with pytest.raises(CancelledError):
+        Decoder(model, ()).write(PROBE, 100, cancelled)
+    assert len(steps) == 1
+
+
+def test_the_context_size_bounds_prompt_and_output(tiny_model: TinyModel) -> None:
+    decoder = Decoder(tiny_model("qwen3"), ())
+    assert len(decoder.write([5] * 1022, 10, NEVER).tokens) == 2
+    with pytest.raises(PromptTooLong, match="1024 tokens"):
+        decoder.write([5] * 1024, 10, NEVER)
