@@ -16,7 +16,6 @@ Locator = Callable[[], Awaitable[str]]
 """Gives the URL for a new connection. For the embedded server, that first revives it."""
 
 OPTIONS: dict[str, Any] = {
-    "autocommit": True,
     "prepare_threshold": None,  # prepared statements do not survive a pooler
     "row_factory": dict_row,
     "connect_timeout": 10,
@@ -26,10 +25,14 @@ OPTIONS: dict[str, Any] = {
 
 async def connect(locate: Locator) -> Connection:
     """A connection outside the pool."""
-    return await Connection.connect(await locate(), **OPTIONS)
+    return await Connection.connect(await locate(), autocommit=True, **OPTIONS)
 
 
 def make_pool(locate: Locator) -> Pool:
+    async def configure(connection: Connection) -> None:
+        # Not among the options: procrastinate connects with those, and adds this one itself.
+        await connection.set_autocommit(True)
+
     async def check(connection: Connection) -> None:
         try:
             await pool.check_connection(connection)
@@ -39,7 +42,7 @@ def make_pool(locate: Locator) -> Pool:
             raise
 
     pool: Pool = AsyncConnectionPool(
-        locate, kwargs=OPTIONS, min_size=1, max_size=8, check=check, open=False
+        locate, kwargs=OPTIONS, min_size=1, max_size=8, configure=configure, check=check, open=False
     )
     return pool
 

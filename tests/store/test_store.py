@@ -30,7 +30,7 @@ async def test_simultaneous_first_starts_all_succeed(database_url: str, tmp_path
         async with open_store(database_url, tmp_path) as store:
             return await store.saver.aget({"configurable": {"thread_id": "t"}})
 
-    assert await asyncio.gather(start(), start(), start()) == [None] * 3
+    assert await asyncio.gather(*(start() for _ in range(3))) == [None] * 3
 
 
 async def test_a_database_of_a_newer_pulley_is_refused(

@@ -1,0 +1,29 @@
+"""How long the Slack edge waits for things."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pace:
+    """All in seconds."""
+
+    poll: float = 0.25
+    """Between looks at the queue. Nothing announces that a thread's next job has become free."""
+    heartbeat: float = 2
+    stalled: float = 15
+    """A worker that has been silent for this long loses its jobs."""
+    first_retry: float = 1
+    longest_retry: float = 60
+    settle: float = 5
+    """For a post that may still be on its way, before the thread is searched for it."""
+    attempt: float = 600
+    """The longest that one attempt at a question may take."""
+    grace: float = 20
+    """For running answers at shutdown. Any that need longer are taken up at the next start."""
+    socket_check: float = 20
+
+    def backoff(self, retries: int) -> float:
+        return min(self.first_retry * 2.0 ** min(retries, 20), self.longest_retry)
+
+
+DEFAULT_PACE = Pace()

@@ -1,0 +1,74 @@
+"""Checks the Slack tokens, and learns who the bot is."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.errors import SetupError
+from bot.slack.api import RateLimited, SlackAway, SlackRefused, call, make_client
+
+SCOPES = {
+    "app_mentions:read",
+    "channels:history",
+    "chat:write",
+    "groups:history",
+    "im:history",
+    "users:read",
+}
+BOT_REMEDY = "copy the Bot User OAuth Token (xoxb-...) from the app's OAuth & Permissions page"
+APP_REMEDY = (
+    "create an app-level token (xapp-...) with connections:write "
+    "on the app's Basic Information page"
+)
+
+
+@dataclass(frozen=True)
+class Identity:
+    user_id: str
+    bot_id: str
+    team_id: str
+    enterprise_id: str | None
+
+
+async def check_tokens(bot_token: str, app_token: str, api_url: str | None) -> None:
+    """Raises `SetupError` unless Slack accepts both tokens."""
+    if bot_token.startswith("xapp-") and app_token.startswith("xoxb-"):
+        raise SetupError("SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped: exchange their values.")
+    if not re.fullmatch(r"xoxb-[!-~]+", bot_token):
+        raise SetupError(f"SLACK_BOT_TOKEN is not a bot token: {BOT_REMEDY}.")
+    if not re.fullmatch(r"xapp-[!-~]+", app_token):
+        raise SetupError(f"SLACK_APP_TOKEN is not an app-level token: {APP_REMEDY}.")
+    client = make_client(bot_token, api_url)
+    await identify(client)
+    try:
+        # Quick restarts can run into this method's low limit, which the connection waits out.
+        with suppress(RateLimited):
+            await call(client.apps_connections_open(app_token=app_token))
+    except SlackRefused as error:
+        raise SetupError(f"Slack refused SLACK_APP_TOKEN ({error}): {APP_REMEDY}.") from None
+    except SlackAway as error:
+        raise _unreachable(error) from None
+
+
+async def identify(client: AsyncWebClient) -> Identity:
+    try:
+        me = await call(client.auth_test())
+    except SlackRefused as error:
+        raise SetupError(f"Slack refused SLACK_BOT_TOKEN ({error}): {BOT_REMEDY}.") from None
+    except SlackAway as error:
+        raise _unreachable(error) from None
+    granted = me.headers.get("x-oauth-scopes")
+    if granted and (missing := SCOPES - set(re.split(r",\s*", granted))):
+        raise SetupError(
+            f"The Slack app lacks {', '.join(sorted(missing))}: "
+            "update it from slack-manifest.yml and reinstall it."
+        )
+    return Identity(me["user_id"], me["bot_id"], me["team_id"], me.get("enterprise_id"))
+
+
+def _unreachable(error: SlackAway) -> SetupError:
+    return SetupError(
+        f"Cannot reach Slack ({error}): check the network, HTTPS_PROXY and SLACK_API_URL."
+    )

@@ -1,0 +1,220 @@
+"""Enough of Slack on loopback for real Bolt: Socket Mode, a few Web API methods, and faults."""
+
+import asyncio
+import itertools
+import json
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+from uuid import uuid4
+
+from aiohttp import web
+
+from bot.slack.tokens import SCOPES
+
+Json = dict[str, Any]
+
+PATIENCE = 30.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What goes wrong with one call."""
+
+    error: str | None = None
+    status: int = 200
+    takes_effect: bool = False
+    """The call is carried out, and then the connection drops."""
+
+
+RATE_LIMIT = Fault("ratelimited", 429)
+OUTAGE = Fault(status=503)
+LOST_RESPONSE = Fault(takes_effect=True)
+
+
+class FakeSlack:
+    bot_token = "xoxb-fake"
+    app_token = "xapp-fake"
+    bot_user = "UPULLEY"
+    bot_id = "BPULLEY"
+    team = "T1"
+
+    def __init__(self) -> None:
+        self.scopes = set(SCOPES)
+        self.users: dict[str, Json | None] = {}
+        """Fields to override in users.info, or None for an unknown user. Others are members."""
+        self.calls: list[tuple[str, Json]] = []
+        self.messages: list[Json] = []
+        """What the bot has posted, as it now stands."""
+        self.acks: set[str] = set()
+        self._faults: defaultdict[str, deque[Fault]] = defaultdict(deque)
+        self.sockets: list[web.WebSocketResponse] = []
+        self._clock = itertools.count(1)
+        self._epoch = int(time.time())
+
+    async def __aenter__(self) -> Self:
+        app = web.Application()
+        app.router.add_route("*", "/api/{method}", self._serve_call)
+        app.router.add_get("/socket", self._serve_socket)
+        self._runner = web.AppRunner(app, access_log=None)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self._address = f"127.0.0.1:{self._runner.addresses[0][1]}"
+        self.api_url = f"http://{self._address}/api/"
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.disconnect()
+        await self._runner.cleanup()
+
+    async def connected(self, patience: float = PATIENCE) -> None:
+        await until(lambda: self.sockets, patience)
+
+    async def disconnect(self) -> None:
+        for socket in list(self.sockets):
+            await socket.close()
+
+    def fail(self, method: str, *faults: Fault) -> None:
+        """Spoils the next calls of a method, one per fault."""
+        self._faults[method].extend(faults)
+
+    def calls_to(self, method: str) -> list[Json]:
+        return [arguments for name, arguments in self.calls if name == method]
+
+    def event(self, text: str, **fields: Any) -> Json:
+        """A mention that has not been sent yet. `fields` override, such as `thread_ts`."""
+        return {
+            "type": "app_mention",
+            "channel": "C1",
+            "user": "U1",
+            "text": text,
+            "ts": self._next_ts(),
+            "client_msg_id": str(uuid4()),
+        } | fields
+
+    async def mention(self, text: str, **fields: Any) -> str:
+        """Mentions the bot and awaits the acknowledgement. Returns the message's ts."""
+        return await self.deliver(self.event(f"<@{self.bot_user}> {text}", **fields))
+
+    async def direct_message(self, text: str, **fields: Any) -> str:
+        direct = {"type": "message", "channel": "D1", "channel_type": "im"}
+        return await self.deliver(self.event(text, **direct | fields))
+
+    async def deliver(self, event: Json, **payload: Any) -> str:
+        envelope_id = await self.send(event, **payload)
+        await until(lambda: envelope_id in self.acks)
+        return str(event["ts"])
+
+    async def send(self, event: Json, **payload: Any) -> str:
+        """Sends an event without waiting. Returns the id that its acknowledgement will carry."""
+        await self.connected()
+        envelope_id = str(uuid4())
+        payload |= {"type": "event_callback", "team_id": self.team, "event": event}
+        await self.sockets[-1].send_json(
+            {"type": "events_api", "envelope_id": envelope_id, "payload": payload}
+        )
+        return envelope_id
+
+    def thread(self, thread_ts: str) -> list[Json]:
+        return [message for message in self.messages if message["thread_ts"] == thread_ts]
+
+    async def replies(
+        self, thread_ts: str, count: int = 1, *, containing: str = "", patience: float = PATIENCE
+    ) -> list[Json]:
+        """The bot's messages in a thread, once there are `count` and the last has `containing`."""
+
+        def arrived() -> bool:
+            found = self.thread(thread_ts)
+            return len(found) >= count and containing in json.dumps(found[-1], ensure_ascii=False)
+
+        try:
+            await until(arrived, patience)
+        except TimeoutError:
+            raise AssertionError(f"The thread holds only {self.thread(thread_ts)}") from None
+        return self.thread(thread_ts)
+
+    def _next_ts(self) -> str:
+        return f"{self._epoch}.{next(self._clock):06}"
+
+    async def _serve_socket(self, request: web.Request) -> web.WebSocketResponse:
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_json({"type": "hello"})
+        self.sockets.append(socket)
+        try:
+            async for frame in socket:
+                if frame.type is web.WSMsgType.TEXT:
+                    self.acks.add(frame.json()["envelope_id"])
+        finally:
+            self.sockets.remove(socket)
+        return socket
+
+    async def _serve_call(self, request: web.Request) -> web.Response:
+        method = request.match_info["method"]
+        is_json = request.content_type == "application/json"
+        arguments = {**request.query, **await (request.json() if is_json else request.post())}
+        self.calls.append((method, arguments))
+
+        token = self.app_token if method == "apps.connections.open" else self.bot_token
+        if request.headers.get("Authorization") != f"Bearer {token}":
+            return web.json_response({"ok": False, "error": "invalid_auth"})
+        if self._faults[method]:
+            return self._spoil(request, arguments, self._faults[method].popleft())
+        result = self._carry_out(method, arguments)
+        return web.json_response(
+            {"ok": "error" not in result} | result,
+            headers={"x-oauth-scopes": ",".join(self.scopes)},
+        )
+
+    def _spoil(self, request: web.Request, arguments: Json, fault: Fault) -> web.Response:
+        if fault.takes_effect and request.transport:
+            self._carry_out(request.match_info["method"], arguments)
+            request.transport.abort()
+        if fault.error is None:
+            return web.Response(status=fault.status, text="<html>", content_type="text/html")
+        body = {"ok": False, "error": fault.error}
+        return web.json_response(body, status=fault.status, headers={"Retry-After": "0"})
+
+    def _carry_out(self, method: str, arguments: Json) -> Json:
+        match method:
+            case "auth.test":
+                return {"user_id": self.bot_user, "bot_id": self.bot_id, "team_id": self.team}
+            case "apps.connections.open":
+                return {"url": f"ws://{self._address}/socket"}
+            case "users.info":
+                user = self.users.get(arguments["user"], {})
+                if user is None:
+                    return {"error": "user_not_found"}
+                return {"user": {"id": arguments["user"], "team_id": self.team} | user}
+            case "chat.postMessage":
+                self.messages.append(arguments | {"ts": self._next_ts(), "bot_id": self.bot_id})
+                return {"ts": self.messages[-1]["ts"]}
+            case "chat.update":
+                return self._update(arguments)
+            case "conversations.replies":
+                return self._page_of_replies(arguments)
+        return {"error": "unknown_method"}
+
+    def _update(self, arguments: Json) -> Json:
+        for message in self.messages:
+            if (message["channel"], message["ts"]) == (arguments["channel"], arguments["ts"]):
+                message.update(arguments)
+                return {"ts": message["ts"]}
+        return {"error": "message_not_found"}
+
+    def _page_of_replies(self, arguments: Json) -> Json:
+        """One message to a page: Slack may always give fewer than were asked for."""
+        found = [m for m in self.thread(arguments["ts"]) if m["ts"] > arguments.get("oldest", "")]
+        if arguments.get("include_all_metadata") not in ("1", "true"):
+            found = [{key: m[key] for key in m.keys() - {"metadata"}} for m in found]
+        index = int(arguments.get("cursor", 0))
+        cursor = str(index + 1) if index + 1 < len(found) else ""
+        return {"messages": found[index : index + 1], "response_metadata": {"next_cursor": cursor}}
+
+
+async def until(condition: Callable[[], object], patience: float = PATIENCE) -> None:
+    async with asyncio.timeout(patience):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
