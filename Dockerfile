@@ -1,0 +1,15 @@
+FROM python:3.11-slim AS build
+RUN apt-get update && apt-get install -y --no-install-recommends make
+WORKDIR /app
+COPY . .
+# The same pinned set-up as on a laptop. It sees no GPU here, so it takes the CPU build of torch.
+RUN make setup
+
+FROM python:3.11-slim
+RUN useradd --create-home --uid 1000 pulley && install -d -o pulley -m 700 /data
+COPY --from=build /app /app
+ENV PATH=/app/.venv/bin:$PATH PULLEY_DATA_DIR=/data HF_HOME=/data/huggingface
+USER pulley
+WORKDIR /data
+VOLUME /data
+CMD ["pulley", "serve"]
