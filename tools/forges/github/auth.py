@@ -103,15 +103,16 @@ class AppTokens:
         return jwt.encode(claims, self._key, algorithm="RS256")
 
 
-def _read_key(setting: str) -> str:
+def _read_key(setting: str) -> jwt.Key:
     try:
         pem = setting if "-----BEGIN" in setting else Path(setting).expanduser().read_text()
         # A one-line environment variable spells its line breaks out.
-        pem = pem.replace("\\n", "\n")
-        jwt.encode({}, pem, algorithm="RS256")
+        key = jwt.Key.load(pem.replace("\\n", "\n"), "RS256")
+        # A public key loads too, but cannot sign.
+        jwt.encode({}, key, algorithm="RS256")
     except (OSError, ValueError, TypeError, AttributeError, jwt.PyJWTError):
         raise ForgeError(
             "GITHUB_APP_PRIVATE_KEY is neither an RSA private key nor a readable file with one. "
             "Set it to the .pem file from the App's settings page."
         ) from None  # The cause may quote the key.
-    return pem
+    return key

@@ -36,7 +36,7 @@ class CiReader:
         """The CI state of each. Those that their counts leave in doubt share one request."""
         doubtful = [pull.head_commit.id for pull in pulls if pull.head_commit and not pull.plain_ci]
         commits: list[Commit | None] = []
-        with suppress(Overloaded):
+        with suppress(Overloaded, Forbidden):
             commits = await self._client.nodes(
                 repo, queries.ROLLUPS, Nodes[Dispensable[Commit]], doubtful
             )
@@ -83,6 +83,8 @@ class CiReader:
                     isHead=is_head,
                     withAttempts=not pages and size == PAGE_SIZE,
                 )
+            except Forbidden:
+                return pages
             except Overloaded as error:
                 if size <= _SMALLEST_PAGE:
                     raise Unreadable(str(error)) from error

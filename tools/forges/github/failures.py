@@ -32,16 +32,17 @@ class Overloaded(ForgeError):
     """GitHub gave up on the request. A smaller one may work."""
 
 
-def quoted(text: str) -> str:
-    """GitHub's own words, fit for one line."""
-    return " ".join(text.split())[:200].rstrip(".")
+def quoted(text: str, request: httpx.Request) -> str:
+    """The server's own words on one line, less the token, which a proxy may echo."""
+    _, _, token = request.headers.get("authorization", "").partition(" ")
+    return " ".join((text.replace(token, "***") if token else text).split())[:200].rstrip(".")
 
 
 def unreachable(error: httpx.RequestError) -> ForgeError:
     host = error.request.url.netloc.decode()
     if isinstance(error, httpx.ReadTimeout):
         return ForgeError(f"GitHub at {host} took too long to answer. Try again in a minute.")
-    cause = quoted(str(error)) or type(error).__name__
+    cause = quoted(str(error), error.request) or type(error).__name__
     return ForgeError(f"Cannot reach {host}: {cause}. Check the network and GITHUB_API_URL.")
 
 
@@ -70,7 +71,7 @@ def failure(response: httpx.Response, now: datetime) -> ForgeError:
         )
     if status == 403:
         needed = headers.get("x-accepted-github-permissions", "the permissions in docs/github.md")
-        return Forbidden(f"GitHub refused access: {said}. Give the token {quoted(needed)}.")
+        return Forbidden(f"GitHub refused access: {said}. Give the token {needed}.")
     if status in (404, 410):
         return (Gone if status == 410 else NotFound)(
             f"GitHub has nothing at {response.url.path}, or hides it. Check the token's access."
@@ -84,7 +85,5 @@ def _message(response: httpx.Response) -> str:
     with suppress(ValueError):
         match response.json():
             case {"message": str(message)}:
-                # A proxy may echo the request's credentials.
-                _, _, secret = response.request.headers.get("authorization", "").partition(" ")
-                return quoted(message.replace(secret, "***") if secret else message)
+                return quoted(message, response.request)
     return response.reason_phrase

@@ -85,6 +85,7 @@ def decode(body: bytes, shape: type[M]) -> M:
 def decode_graphql(response: httpx.Response, shape: type[M], now: datetime) -> M:
     envelope = decode(response.content, _Envelope)
     for error in envelope.errors:
+        error.message = quoted(error.message, response.request)
         if error.type.startswith("RATE_LIMIT"):
             raise rate_limited(response.headers, now)
         if error.type == "INSUFFICIENT_SCOPES":
@@ -92,8 +93,8 @@ def decode_graphql(response: httpx.Response, shape: type[M], now: datetime) -> M
         if error.type != "NOT_FOUND" and error.from_overload:
             raise Overloaded("GitHub gave up on a query. Try again in a minute.")
         if envelope.data is None or not error.path:
-            raise ForgeError(_told(error))
-        mark = Withheld(error_type=error.type, error_message=quoted(error.message))
+            raise (Forbidden if error.type == "FORBIDDEN" else ForgeError)(_told(error))
+        mark = Withheld(error_type=error.type, error_message=error.message)
         _mark(envelope.data, error.path, mark)
     try:
         return shape.model_validate(envelope.data)
@@ -118,7 +119,7 @@ def _mark(data: Any, path: list[str | int], mark: Withheld) -> None:
 
 def _told(error: _Error) -> str:
     remedy = "Check the token's permissions and the server's version against docs/github.md."
-    return f"GitHub could not answer a query: {quoted(error.message)}. {remedy}"
+    return f"GitHub could not answer a query: {error.message}. {remedy}"
 
 
 def _unexpected(error: ValidationError) -> ForgeError:

@@ -3,12 +3,15 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import httpx
 
 from tools.errors import ForgeError
 from tools.forges.github.failures import CHECK_URL
+
+_trusted_certificates = cache(httpx.create_ssl_context)
 
 
 class WriteRefused(Exception):
@@ -43,7 +46,7 @@ class ReadOnlyTransport(httpx.AsyncBaseTransport):
     def __init__(self, endpoints: Endpoints) -> None:
         self._endpoints = endpoints
         # A client, because a bare transport ignores HTTPS_PROXY and NO_PROXY.
-        self._network = httpx.AsyncClient()
+        self._network = httpx.AsyncClient(verify=_trusted_certificates())
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         await request.aread()
