@@ -20,7 +20,7 @@ _TOKEN_SHAPES = (
     r"sk-(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}",
     r"(?:[sr]k_(?:live|test)|whsec|npm|hf|shpat|dop_v1|rubygems)_[A-Za-z0-9]{20,}",
     r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*",
+    r"eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*)?",
 )
 # A diff's "-" may come right before a token, but a hyphen inside a word may not.
 _TOKEN = re.compile(rf"(?<!\w)(?<![\w-]-)(?:{'|'.join(_TOKEN_SHAPES)})")
@@ -48,7 +48,8 @@ _ASSIGNMENT = re.compile(
     rf"""(?P<name>{_SECRET_WORD})
     (?P<sign>["'\]]{{0,2}}(?::\ ?(?:str|string|bytes|Final)\ ?=|[ \t]{{0,40}}(?:=>|:=|[:=]))
         [ \t]{{0,40}}+)
-    (?:[br]?(?P<quote>["'])(?P<quoted>(?:(?!(?P=quote))[^\\\n]|\\.){{1,4096}}+)(?P=quote)
+    (?:[br]?(?P<quote>["'])(?P<quoted>(?:(?!(?P=quote))[^\\\n]|\\.){{1,200}}+(?=(?P=quote))
+        |[^\s"']{{64,}})  # too long, or cut off before its closing quote
       |(?P<bare>[^\s"'`,;&()\[\]{{}}<>=:\\][^\s"'`,;&()\[\]{{}}<>\\]*+)(?P<next>[,;()\[<{{"']?))""",
     re.IGNORECASE | re.VERBOSE,
 )

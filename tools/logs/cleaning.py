@@ -7,7 +7,9 @@ from typing import NamedTuple
 from tools.logs.excerpt import Passage
 from tools.masking import mask_private_keys
 
-MAX_LINE_CHARS = 600
+# A long line keeps both ends: a command's complaint comes after all its arguments.
+HEAD_CHARS = 400
+TAIL_CHARS = 100
 
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]_][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78M])"
@@ -54,4 +56,7 @@ def _shown(line: str) -> str:
     for prefix in (_TIMESTAMP, _LABEL):
         if found := prefix.match(text):
             text = text[found.end() :]
-    return text[:MAX_LINE_CHARS]
+    if len(text) > HEAD_CHARS + TAIL_CHARS:
+        # The tail starts at a word, so that no half of a secret goes unrecognised.
+        return f"{text[:HEAD_CHARS]} … {text[-TAIL_CHARS:].partition(' ')[2]}".rstrip()
+    return text

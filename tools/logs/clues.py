@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from tools.logs.cleaning import Line
+from tools.logs.formats import RELAYS
 from tools.logs.matching import classify, untag
 from tools.logs.places import places_in
-from tools.logs.rule import CAUSE, ERROR, MENTION, MESSAGE, RELAY, Rule
+from tools.logs.rule import ERROR, FIRM, MENTION, MESSAGE, RELAY, Rule
 from tools.logs.steps import Step
 
 # What a clue is worth outside the first step that failed
@@ -19,6 +19,7 @@ FADING_LINES = 60
 RUN_GAP = 30
 REACH = 25
 
+_FOUND_IN_CODE = ("test", "compile", "lint")
 _FRAME = re.compile(r"at \S|from \S+:\d|File \"|#\d+ |# \S+:\d|\d+: +(?:0x|\S+::)|\S+:\d+:in ")
 _LIBRARY_FRAME = re.compile(
     r"at (?:java|jdk|sun|scala|kotlin|junit|org\.(?:junit|assertj|hamcrest))"
@@ -43,35 +44,38 @@ class Clue:
 
 def find_clues(steps: list[Step]) -> list[Clue]:
     """Return the clues, the most telling first."""
-    rule_of = cache(classify)
     suspects = [step for step in steps if step.failed] or steps[-1:]
     clues = []
     for step in steps:
         share = 1 if step is suspects[0] else LATER_FAILED_STEP if step.failed else OTHER_STEP
-        rules = [rule_of(line.text) for line in step.lines]
-        for index, rule, distance in _with_distances(rules):
+        for index, rule, distance in _with_distances(step.rules):
             fading = 1 - _most_fading(rule) * distance / (distance + FADING_LINES)
             clues.append(Clue(step, index, rule, rule.weight * share * fading))
     return sorted(clues, key=lambda clue: (-clue.score, clue.line.number))
 
 
 def _most_fading(rule: Rule) -> float:
-    """A failed test counts wherever it stands. An error that the step outlived counts for less."""
-    if rule.weight >= CAUSE:
-        return 0 if rule.kind == "test" else 0.15
-    return 0.35 if rule.weight >= MESSAGE else 0.45
+    """An error that its step outlived counts for less, and the vaguer it is the more so."""
+    return 0.15 if rule.weight > MESSAGE else 0.35 if rule.weight == MESSAGE else 0.45
 
 
 def _with_distances(rules: list[Rule | None]) -> Iterator[tuple[int, Rule, int]]:
-    """Give a run of like errors the distance of its last, so that its first, the root, leads."""
+    """Yield the index and rule of each clue, and how far from the end it should count as being.
+
+    Errors come in cascades, whose first is the root. So a run of like errors is as near as its
+    last one, and the first failed test or compiler's error is never far.
+    """
+    firsts = {rule: index for index, rule in reversed(list(enumerate(rules)))}
     runs: dict[Rule, tuple[int, int]] = {}
     for distance, rule in enumerate(reversed(rules)):
         if rule and rule.weight > RELAY:
+            index = len(rules) - 1 - distance
             end, previous = runs.get(rule, (distance, distance))
             if distance - previous > RUN_GAP or rule.weight < ERROR:
                 end = distance
             runs[rule] = (end, distance)
-            yield len(rules) - 1 - distance, rule, end
+            is_root = index == firsts[rule] and rule.weight >= FIRM and rule.kind in _FOUND_IN_CODE
+            yield index, rule, 0 if is_root else end
 
 
 def details_of(clue: Clue) -> list[Line]:
@@ -118,9 +122,14 @@ def _block_below(clue: Clue) -> Iterator[Line]:
             yield line
 
 
-def last_words(step: Step) -> Iterator[Line]:
-    """What a step printed last, from the end: the best guess where no rule knows its errors."""
-    return filter(_says_something, reversed(step.lines[-2 * REACH :]))
+def last_words(step: Step) -> Iterator[list[Line]]:
+    """What was printed last, newest first: the best guess where no rule knows the errors.
+
+    That is before the step ended, and before a wrapper first said that something had failed.
+    """
+    relays = (index for index, rule in enumerate(step.rules) if rule is RELAYS)
+    for end in (next(relays, len(step.lines)), len(step.lines)):
+        yield list(filter(_says_something, reversed(step.lines[max(0, end - 2 * REACH) : end])))
 
 
 def _says_something(line: Line) -> bool:

@@ -11,12 +11,13 @@ from tools.logs.failure import Failure, Kind, LogLine, Place
 from tools.logs.matching import untag
 from tools.logs.places import distinct_places
 from tools.logs.rule import ERROR, HINT, MENTION, MESSAGE, TALLY, Rule
-from tools.logs.signature import signature_of
+from tools.logs.signature import essence, signature_of
 from tools.logs.steps import Step, split_steps
 from tools.masking import mask
 
 MAX_LINES = 10
-MAX_CHARS = 200
+HEAD_CHARS = 160
+TAIL_CHARS = 40
 MAX_CLUES = 300
 GUESSES = 4  # how many of the last lines of a failed step may be quoted on that ground alone
 
@@ -52,9 +53,8 @@ def diagnose(passages: list[Passage]) -> Failure:
 
 def _best_lines(clues: list[Clue], failed: Step | None) -> list[Line]:
     scored = list(_scored_lines(clues))
-    if failed:
-        guesses = enumerate(islice(last_words(failed), GUESSES), start=1)
-        scored += [(HINT * GUESS**age, line) for age, line in guesses]
+    for words in last_words(failed) if failed else ():
+        scored += [(HINT * GUESS**age, line) for age, line in enumerate(words[:GUESSES], start=1)]
     if not scored:
         return []
     scored.sort(key=lambda pair: -pair[0])
@@ -118,16 +118,20 @@ def _signature(clues: list[Clue]) -> str | None:
     if best.rule.weight < ERROR:
         return None
     alike = [clue for clue in clues if clue.rule is best.rule and clue.step is best.step]
-    # A test is known by its name: what it printed may differ each time.
-    causes = (
-        untag(clue.line.text)[0]
-        if clue.rule.kind == "test" and clue.line.text[-1] != ":"
-        else _headline(clue)
-        for clue in alike[:MAX_CLUES]
-    )
-    return signature_of(causes)
+    return signature_of(map(_cause, alike[:MAX_CLUES]))
+
+
+def _cause(clue: Clue) -> str:
+    """What tells this error from others. For a test that is its name, whatever it printed."""
+    details = details_of(clue) if clue.rule.below or clue.rule.place_above else []
+    if clue.rule.kind == "test":
+        name_follows = clue.line.text.endswith(":")
+        details = details[:1] if name_follows else [d for d in details if d.text.endswith(":")]
+    return " ".join(essence(mask(untag(line.text)[0])) for line in (clue.line, *details))
 
 
 def _quote(text: str) -> str:
     text = mask(text).replace("##[error]", "").expandtabs(4)
-    return text if len(text) <= MAX_CHARS else text[: MAX_CHARS - 1] + "…"
+    if len(text) <= HEAD_CHARS + TAIL_CHARS:
+        return text
+    return f"{text[: HEAD_CHARS - 1]}…{text[-TAIL_CHARS:]}"

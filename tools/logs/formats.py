@@ -8,6 +8,7 @@ from tools.logs.rule import (
     CAUSE,
     ERROR,
     FAILED_TEST,
+    FIRM,
     HARMLESS,
     MESSAGE,
     RELAY,
@@ -21,12 +22,39 @@ _AT = rf"{_FILE}(?::\d++(?:[:.]\d++)?(?:-\d+)?|\(\d[\d,]*+\))"  # a.c:1, a.c:1:2
 _EXCEPTION = r"[\w.:$\\]*(?:Error|Exception|Failure)"
 
 # fmt: off
+# Wrappers that only pass on the news that something inside them failed
+RELAYS = Rule("unknown", RELAY, (
+    r".*\" (?:failed and )?exited with \d|The command .* (?:failed|returned)",  # Travis
+    r"(?i:usage)(?: of \S+)?: ?(?:\S|$)|Synopsis:",  # follows a complaint about the arguments
+    r"Done\. Your build|Your build has been|Retrying, \d|The operation was canceled",
+    r"ERROR: Job failed: (?:exit|command terminated)|ERROR: No files to upload",  # GitLab
+    r"(?:Error: )?The process '.*' failed with exit code",  # GitHub Actions
+    r"(?:ERROR: )?(?:failed to (?:solve|build): )*(?:process|executor failed running) [\"\[]",
+    r"\S*make(?:\[\d+\])?: \*\*\* (?:\[|Waiting)|\S+ recipe for target|ninja: build stopped",
+    r"FAILED: \S*[./]\S|(?:collect2|clang)\S*: error: (?:ld|linker)",  # ninja, linkers
+    r"(?:error:? |Error: |ELIFECYCLE\s+)?[Cc]ommand (?:failed|exited)|info Visit",  # yarn, pnpm
+    r"(?:code|errno) (?:ELIFECYCLE|\d)|\S+@\S+ [\w:-]+: `|Failed at the |Lifecycle script",
+    r"This is (?:probably|most)|A complete log|\S+-debug(?:-\d)?\.log",  # npm
+    r"(?:path|command|cwd|workspace|location) \S|error: (?:script|[Rr]ecipe) .* (?:exit|fail)",
+    r"error: (?:aborting due|test (?:run )?failed|build failed|\d+ targets? failed)",  # Cargo
+    r"For more information|Some errors have|To learn more|process didn't exit(?!.*signal)",
+    r"To see the full|Re-run Maven|After correcting|(?:-> )?\[Help|mvn <|Please refer to",
+    r"Failed to execute goal .*(?:test failures|Compilation failure)|Total time",  # Maven
+    r"FAILURE: Build|\* (?:What went wrong|Try|Get more)|> (?:Run with|There were failing)",
+    r"\(.*\) (?:Compilation failed|sbt\.TestsFailed)",  # sbt
+    r"ERROR: InvocationError|ERROR: +\S+: commands failed|\S+: (?:FAIL code|exit) \d",  # tox
+    r"(?:subprocess\.)?CalledProcessError|error: subprocess-exited|Traceback \(most",
+    r"=+ short test summary|!!+ Interrupted",  # pytest
+    r"FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$",  # Go
+    r"(?:rake|rails) aborted!|Tasks: TOP|\(See full trace|Execution halted|Aborted due to",
+))
+
 _NOT_A_CAUSE = (
     Rule("unknown", HARMLESS, (
-        r"[✓✔√✅]|ok\b|PASS|\[ *(?:OK|RUN|PASS(?:ED)?) *\]|--- (?:PASS|SKIP)|=== [A-Z]+ +Test",
+        r"[✓✔√✅]|\[\+\] |ok\b|PASS|\[ *(?:OK|RUN|PASS(?:ED)?) *\]|--- (?:PASS|SKIP)|=== [A-Z]+ +Test",
         r"X(?:FAIL|PASS)|SKIP|not ok .*# (?:TODO|SKIP)|Notice:|NOTICE",
         r"(?:.{0,40}\d\w* +)?\[?(?:DEBUG|TRACE)\b",
-        r"\$ |\++ \S|\[command\]|\[Pipeline\]",  # echoed commands
+        r"\$ |\++ +\S|\[command\]|\[Pipeline\]",  # echoed commands
         r"##\[(?!error)|travis_(?:time|fold):|section_(?:start|end):",
         r"npm WARN|npm warn|DEPRECAT|hint: |(?:= )?(?:help|note): (?:[Rr]un|for )",
         r"(?:\[ *\d+ of \d+\] )?Compiling |Pulling |(?:Using|Collecting) \S+ ?[(\d]",
@@ -39,39 +67,17 @@ _NOT_A_CAUSE = (
         r"\[?(?:WARN(?:ING)?|[Ww]arn(?:ing)?)[:\] ](?! ?(?:Code style|DATA RACE))|W: ",
         rf"{_AT}:? (?:[Ww]arning|note|\w+Warning)\b(?!.*-Werror)|\d+:\d+ +warning ",
     )),
-    # Wrappers that only pass on the news that something inside them failed
-    Rule("unknown", RELAY, (
-        r".*\" (?:failed and )?exited with \d|The command .* (?:failed|returned)",  # Travis
-        r"Done\. Your build|Your build has been|Retrying, \d|The operation was canceled",
-        r"ERROR: Job failed: (?:exit|command terminated)|ERROR: No files to upload",  # GitLab
-        r"(?:Error: )?The process '.*' failed with exit code",  # GitHub Actions
-        r"(?:ERROR: )?(?:failed to (?:solve|build): )*(?:process|executor failed running) [\"\[]",
-        r"\S*make(?:\[\d+\])?: \*\*\* (?:\[|Waiting)|\S+ recipe for target|ninja: build stopped",
-        r"FAILED: \S*[./]\S|(?:collect2|clang)\S*: error: (?:ld|linker)",  # ninja, linkers
-        r"(?:error:? |Error: |ELIFECYCLE\s+)?[Cc]ommand (?:failed|exited)|info Visit",  # yarn, pnpm
-        r"(?:code|errno) (?:ELIFECYCLE|\d)|\S+@\S+ [\w:-]+: `|Failed at the |Lifecycle script",
-        r"This is (?:probably|most)|A complete log|\S+-debug(?:-\d)?\.log",  # npm
-        r"(?:path|command|cwd|workspace|location) \S|error: (?:script|[Rr]ecipe) .* (?:exit|fail)",
-        r"error: (?:aborting due|test (?:run )?failed|build failed|\d+ targets? failed)",  # Cargo
-        r"For more information|Some errors have|To learn more|process didn't exit(?!.*signal)",
-        r"To see the full|Re-run Maven|After correcting|(?:-> )?\[Help|mvn <|Please refer to",
-        r"Failed to execute goal .*(?:test failures|Compilation failure)|Total time",  # Maven
-        r"FAILURE: Build|\* (?:What went wrong|Try|Get more)|> (?:Run with|There were failing)",
-        r"\(.*\) (?:Compilation failed|sbt\.TestsFailed)",  # sbt
-        r"ERROR: InvocationError|ERROR: +\S+: commands failed|\S+: (?:FAIL code|exit) \d",  # tox
-        r"(?:subprocess\.)?CalledProcessError|error: subprocess-exited|Traceback \(most",
-        r"=+ short test summary|!!+ Interrupted",  # pytest
-        r"FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])$",  # Go
-        r"(?:rake|rails) aborted!|Tasks: TOP|\(See full trace|Execution halted|Aborted due to",
-    )),
+    RELAYS,
     Rule("test", TALLY, (
         r"(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing|failures?)\b|test result: FAILED",
         r"(?:Tests?(?: Suites| Files| run)?:?|Summary|Executed|Ran|Failed!) (?!.*FAILURE!).*"
         r"(?:\b[1-9]\d* (?i:fail)|(?:Failures|Errors|Failed): +[1-9])",
         r"FAILED \((?:failures|errors)=|# fail +[1-9]|\d+% tests passed, [1-9]",
     )),
-    Rule("compile", TALLY, (r"error: [Cc]ould not compile|\d+ errors? generated",)),
-    Rule("unknown", TALLY, (r"Found [1-9]\d* errors?|[✖✗] \d+ problems?|\S+ errors? found$",)),
+    Rule("compile", TALLY, (r"error: could not compile .* due to|\d+ errors? generated",)),
+    Rule("unknown", TALLY, (
+        r"Found [1-9]\d* errors?|[✖✗] \d+ problems?|\S+ errors? found$|error: [Cc]ould not compile",
+    )),
 )
 
 _TESTS = (
@@ -87,15 +93,14 @@ _TESTS = (
         r"---- .+ stdout ----",  # Rust
         r"● (?!Console|Validation Warning|Deprecation|\S+\.service)|FAIL +\S+ > ",  # Jest, Vitest
         r"\d+\) \[[\w -]+\] ›|\S+ [\d.]+ \(.*\) (?!.*Executed).* FAILED$",  # Playwright, Karma
-        r"not ok\b|# +Failed test",  # TAP, Perl
+        r"not ok\b|# +Failed test(?: ['(\d]|$| at)",  # TAP, Perl
         r"(?:FAIL|ERROR): (?:\w+ \([\w.]+\)|test|[\w.]+\.test)",  # unittest, nose
         r"\d+\) (?:test |doctest |Failure:|Error:|\S+::\w)|Failure:$",  # ExUnit, Minitest, PHPUnit
         r"(?:── )?(?:\d+\. )?(?:Failure|Error)(?:: .*\(@| \(.*\.[Rr]:)",  # testthat
-        r"Running the tests in .* failed",  # R CMD check
         r".*<<< (?:FAILURE|ERROR)!$|\S.* > .* FAILED$|.*\*\*\* FAILED \*\*\*",  # JUnit, ScalaTest
         r"Test \S+ failed: |==> X |(?:FAIL|ERROR) in \(",  # sbt, MUnit, Clojure
         r".* \[FAIL\]$|(?:Failed|X) +\S+.* \[[<\d ]+m?s\]$|\d+\) (?:Failed|Error) : ",  # .NET
-        r"\[-\] .* \d[\d.]*m?s\b|\d\d:\d\d \+\d+.* \[E\]$",  # Pester, Dart
+        r"\[-\] \S|\d\d:\d\d \+\d+.* \[E\]$",  # Pester, Dart
         rf"{_AT}: (?:Failure$|FAILED:|(?:fatal )?error: (?:-\[|in \"|\S+ : ))",  # C++, XCTest
         r"\S+ failed on line \d|.*\.\.\.\*failed\*",  # Common Test, EUnit
         r"(?:Failure|Error) (?:→|->) |\[ +(?:ERROR|FAILED) +\] \S+ @|Test Failed at ",  # Lua, Julia
@@ -107,7 +112,7 @@ _TESTS = (
         r"\d+ - \S+ \((?:Failed|SEGFAULT|Timeout|\w+ aborted)\)|\d+/\d+ Test +#\d+: .*\*\*\*",
         r"Test [Cc]ase '.*' failed|\S+::\S+ (?:FAILED|ERROR)\b|\[gw\d+\] .*(?:FAILED|ERROR) ",
     )),
-    Rule("test", CAUSE - 0.3, (
+    Rule("test", FIRM + 0.2, (
         r"_++ (?:ERROR |\[doctest\] |[\w.]*[Tt]est).* _+$|ERROR \S+\.py(?:$|::| - )",  # pytest
     ), alone=True),
     Rule("test", MESSAGE + 0.3, (
@@ -124,15 +129,16 @@ _LINTERS = (
         rf"{_AT}:? (?:\(?[A-Z]{{1,4}}\d{{3,4}}\b|[CWEF]: |\[(?:error|[EWCRF]\d+))",  # coded rules
         r"\S+\.go:\d+(?::\d+)?: .* \([a-z]+\)$",  # golangci-lint
         r"ERROR: \S+(?::\d+:\d+ - |\[\d+, \d+\])|\S+:\d+: .* \[[A-Z]\w+\]$",  # TSLint, Checkstyle
-        r"[Ww]ould reformat|(?:ERROR: )?\S+ Imports are incorrectly|(?:\[warn\] )?Code style issue",
+        r"[Ww]ould reformat|(?:ERROR: )?\S+ Imports are incorrectly",
         r"\S+:\d+: \w+ ==> ",  # codespell
-        r"\[(?:✖|[45]\d\d)\] \S|(?:\d+\. )?(?:\[L\d+\] )?[45]\d\d +https?://",  # link checkers
+        r"\[✖\] \S|(?:\d+\. )?(?:\[L\d+\] )?\[?[45]\d\d\]? +https?://",  # link checkers
         r"\* +(?:External link|[Ii]nternally linking) ",
     )),
     Rule("lint", CAUSE, (
         r"[A-Z]{1,4}\d{3,4} (?:\[\*\] )?[A-Z`]|In \S+\.(?:ba)?sh line \d+:$",  # Ruff, ShellCheck
         r"Diff in \S+",  # rustfmt
     ), below=3),
+    Rule("lint", CAUSE, (r"(?:\[warn\] )?Code style issues",), above=3),  # Prettier
     Rule("lint", MESSAGE, (r"\S.*\.{5}Failed$",), below=3),  # pre-commit
 )
 
@@ -170,15 +176,15 @@ _COMPILERS = (
         rf"(?:❌ +)?{_AT} ?[:-] ?(?:fatal |Fatal |syntax )?[Ee]rror\b",
         r"\S+ ?: (?:fatal )?error [A-Z]+\d+|error TS\d+|Type error: ",  # MSBuild, TypeScript
         r"\S+\.(?:java|kt|scala):\[\d+,\d+\] |e: \S+\.kts?:",
-        r"\S+\.go:\d+:\d+: |\S+\.(?:erl|scala):\d+:",
-        r"\*\* \((?:Compile|Syntax|TokenMissing)Error\)|(?:PHP )?Parse error",
+        r"\S+\.go:\d+:\d+: |\S+\.erl:\d+:|\S+\.scala:\d+:\d+: ",
+        r"\*\* \((?:Compile|Syntax|TokenMissing)Error\)|(?:PHP )?Parse error:",
         r".*: (?:undefined reference to|multiple definition of)|\S*\bld(?:\.\w+)?: (?:cannot|err)",
     )),
     Rule("compile", MESSAGE, (r"(?:E +)?(?:Syntax|Indentation|Tab)Error\b",), place_above=True),
 )
 
 _MESSAGES = (
-    Rule("test", MESSAGE + 0.5, (r"E   +\S",), place_above=True),  # pytest
+    Rule("test", FIRM, (r"E   +\S",), place_above=True),  # pytest
     Rule("test", MESSAGE, (
         r"(?:[\w.]+\.)?(?:Assertion(?:Failed)?Error|ComparisonFailure)\b|Failure/Error:",
         r"assertion (?:`.*` )?failed|Assertion .*failed|Failed asserting|Assert\.\w+\(\) Failure",
@@ -190,7 +196,8 @@ _MESSAGES = (
         r"thread '.*' (?:\(\d+\) )?panicked at|panic: |fatal error: ",
         r"==\d+== ?ERROR: |WARNING: DATA RACE",  # sanitizers
         r"Execution failed for task|The following build commands failed",  # Gradle, Xcode
-        r"Error in .* :|Running examples in .* failed|Warning, treated as error",  # R, Sphinx
+        r"Error in .* :|Running (?:the tests|examples) in .* failed",  # R
+        r"Warning, treated as error",  # Sphinx
     ), below=2),
     Rule("unknown", MESSAGE, (
         r"Exception in thread|Unhandled [Ee]xception|Uncaught |(?:PHP )?Fatal error",
@@ -198,17 +205,21 @@ _MESSAGES = (
         r"(?:fatal|FATAL|configure: error)\b|error(?:\[\w+\])?: |(?:docker: )?Error response from",
         rf"Failed to execute goal|> Task \S+ FAILED|{_AT}:? (?:ERROR|FAIL)",
     )),
+    Rule("unknown", ERROR, (r"Caused by:$",), below=1),
+    Rule("unknown", ERROR, (r"At \S+:\d+ char:\d",), above=1),  # PowerShell
+    Rule("unknown", ERROR, (r"diff --git |--- \S+\s+\(original\)",), below=3),  # stale files
     Rule("unknown", ERROR + 0.5, (r"[✗✕×✘✖⨯❌] *\S|\[!\] |- ERROR +\| ",)),
     Rule("unknown", ERROR, (
         rf"(?:Caused by: )?{_EXCEPTION}(?: \[\w+\])?(?::|$)",
     ), place_above=True),
     Rule("unknown", ERROR, (
-        r"(?:\S+: )?(?:ERROR|[Ee]rror|ERRO|CRITICAL)(?:[:!\[]| +[^\s=])|E: |Caused by:|Reason: ",
+        r"(?:\S+: )?(?:ERROR|[Ee]rror|ERRO|CRITICAL)(?:[:!\[]| +[^\s=])|E: |Caused by: |Reason: ",
         r"\S*make(?:\[\d+\])?: \*\*\* |.*(?:Segmentation fault|core dumped)",
         r".*(?:command not found|: not found|No such file or directory|Permission denied)",
         r"(?:\S+: )?(?i:(?:illegal|invalid|unknown|unrecognized) (?:option|switch|flag|argument))",
         r".* at \S+ line \d+\.$|\S*lua(?:jit)?[\d.]*: \S+:\d",  # Perl, Lua
         r"[^\s:]+\.[a-z]+:\d+:\d+: \S",  # any other tool that points at a column
+        r".*(?:[ \[:](?:FAIL|FAILED|FAILURE)\b|[ .]ERROR$|\[[\w ]*failed\]$)",  # a table of results
     )),
 )
 # fmt: on

@@ -3,7 +3,7 @@
 import re
 
 from tools.logs.formats import FORMATS
-from tools.logs.phrases import GENERIC_WORDS, PHRASES, TROUBLE
+from tools.logs.phrases import FAILING, GENERIC_WORDS, PHRASES, TROUBLE
 from tools.logs.rule import ERROR, HARMLESS, MESSAGE, RELAY, TALLY, Rule
 
 _PASSED = Rule("unknown", HARMLESS)
@@ -19,12 +19,16 @@ _SUCCESS = re.compile(
     r"|\b0 (?:errors?|failed|failures)\b(?!.*[1-9]\d* (?:error|fail))|no errors|errors: 0, skipped"
     r"|error: (?:true|false|null|nil|none|\[function)"
 )
+_EXIT_CODE = re.compile(r"\bexit(?:ed|ing)? (?:with )?(?:code|status|value)?:? ?\(?\d+\W{0,3}$")
 _WORD = re.compile(r"[^\W\d_]+")
 # One empty group closes each rule's patterns, so that the number of the group is that of the rule.
 _FORMAT = re.compile("|".join(f"(?:{'|'.join(rule.patterns)})()" for rule in FORMATS))
 _PHRASES = [(re.compile("|".join(rule.patterns)), rule) for rule in PHRASES]
 _ANY_PHRASE = re.compile("|".join(pattern for rule in PHRASES for pattern in rule.patterns))
-_TROUBLE = re.compile(rf"(?<![\w/.=-])(?:{'|'.join(TROUBLE.patterns)})(?![\w/=-]|\.\w)")
+_HINTS = [
+    (re.compile(rf"(?<![\w/.=-])(?:{'|'.join(rule.patterns)})(?![\w/=-]|\.\w)"), rule)
+    for rule in (FAILING, TROUBLE)
+]
 
 
 def classify(text: str) -> Rule | None:
@@ -41,10 +45,12 @@ def classify(text: str) -> Rule | None:
         rule = _more_telling(rule, _by_phrase(lower))
     if tagged and (rule is None or rule.weight < ERROR):
         rule = _TAGGED
-    elif rule is None and _TROUBLE.search(lower):
-        rule = TROUBLE
+    elif rule is None:
+        rule = next((hint for pattern, hint in _HINTS if pattern.search(lower)), None)
     if rule and not rule.below and GENERIC_WORDS.issuperset(_WORD.findall(lower)):
         return _GENERIC
+    if rule and rule.kind == "unknown" and _EXIT_CODE.search(lower):
+        return TROUBLE
     return rule
 
 

@@ -48,10 +48,15 @@ PHRASES = (
     )),
 )
 
+# Whole words only, and not as part of a path or an option
+FAILING = Rule("unknown", HINT + 0.5, (
+    r"errors?|fail(?:ed|ures?)|fatal|exception|panic(?:ked)?|abort(?:ed|ing)?|crashed",
+))
 TROUBLE = Rule("unknown", HINT, (
-    r"errors?|err|fail(?:s|ed|ures?|ing)?|fatal|exception|panic(?:ked)?|abort(?:ed|ing)?|crashed",
+    r"err|fail(?:s|ing)?|incorrect|wrong|violations?|must|never|problems?|exceeds|too (?:long|many)",
     r"cannot|can't|could(?: not|n't)|unable|(?:did|does|is|was)(?: not|n't)|no such|missing",
-    r"not (?:found|available|supported)|invalid|illegal|unknown|undefined|unexpected|unrecognized",
+    r"not (?:found|available|supported|defined|allowed|installed|permitted)|invalid|illegal",
+    r"unknown|undefined|unexpected|unrecognized",
     r"unsupported|expected|mismatch|conflicts?|broken|denied|refused|rejected|forbidden",
     r"unauthorized|timed out|disconnected",
 ))
@@ -60,13 +65,14 @@ TROUBLE = Rule("unknown", HINT, (
 # A line made of nothing but these words says that something failed, but not what.
 GENERIC_WORDS = frozenset(
     """
-    a above an and are at been build builds but check checks ci code command commands compilation
-    compile complete completed details did due during end error errored errors exception execution
-    exit exited exiting fail failed failing failure failures fatal file files finished following for
-    found had has have in info is job log logs m min more ms non not occured occurred of on one or
-    out output passed please previous problem problems process result results return returned run
-    running s script scripts seconds see some something status step stop stopped succeed suite
-    suites summary task tasks terminated test testing tests the there this to total unit unknown was
-    went were with wrong zero
+    a aborted aborting above an and are at been build builds but by cargo caused check checks ci cmd
+    code command commands compilation compile complete completed details detected did docker dotnet
+    due during encountered end error errored errors exception execution exit exited exiting fail
+    failed failing failure failures fatal file files finished following for found gradle had has
+    have in info is job lint linting log logs m make maven min more ms non not npm occured occurred
+    of on one or out output passed pipeline please previous problem problems process r rake result
+    results return returned run running s script scripts seconds see some something stage status
+    step stop stopped succeed successfully suite suites summary task tasks terminated test testing
+    tests the there this to total unit unknown unsuccessful was went were with wrong yarn zero
     """.split()  # noqa: SIM905
 )

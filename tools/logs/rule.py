@@ -8,6 +8,7 @@ from tools.logs.failure import Kind
 VERDICT = 11.0  # the CI service says why it stopped the job
 FAILED_TEST = 10.0
 CAUSE = 9.5  # a compiler's or a linter's error, a missing package
+FIRM = 9.0  # part of a test's report: its heading, its explanation
 MESSAGE = 8.5  # an assertion or a crash
 ERROR = 7.0  # an error, though jobs that pass print such lines too
 MENTION = 6.5  # has "error:" or the like somewhere in it

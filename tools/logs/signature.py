@@ -11,7 +11,8 @@ _INCIDENTAL = re.compile(
             r"^\W*(?:not ok )?\d+(?:[).:]|\s)[\d\s]*",  # a place in a list
             r"\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d[\d.,]*Z?",
             r"(?<![\w.])\d[\d.]*+ ?(?:[mµn]?s|sec(?:onds)?|m(?:in)?|h|[KMG]i?B)(?![a-z])",
-            r"\( *\d+/\d+\)|\[ *\d+%\]|\[gw\d+\]|\(\d+\)(?= panicked)|==\d+==",  # progress, workers
+            r"\( *\d+/\d+\)|\[ *\d+%\]|\[gw\d+\]|\(\d+\)(?= panicked)",  # progress, workers
+            r"==\d+==|goroutine \d+",
             r"0x[\da-f]+|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}",
             r"\b(?=[a-f]*+\d)(?=\d*+[a-f])[\da-f]{7,}\b|(?<![\w#\[])\d{6,}\b",  # hashes and ids
             r"\b\d{1,3}(?:\.\d{1,3}){3}\b",
@@ -31,5 +32,5 @@ def essence(text: str) -> str:
 
 def signature_of(causes: Iterable[str]) -> str:
     # Sorted, because tests that run in parallel fail in any order.
-    text = "\n".join(sorted(set(map(essence, causes))))
+    text = "\n".join(sorted(set(causes)))
     return hashlib.sha256(text.encode()).hexdigest()[:16]

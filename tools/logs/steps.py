@@ -2,8 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 from tools.logs.cleaning import Line
+from tools.logs.matching import classify
+from tools.logs.rule import Rule
 
 _ACTIONS_STEP = "##[group]Run "
 _COMMAND = re.compile(r"\$ |\[Pipeline\] (?:sh|bat|powershell)$|Executing \"step_script\"")
@@ -18,10 +21,11 @@ _CLEAN_UP = re.compile(
 _STEP_PASSED = re.compile(r".*\" exited with 0\.$")
 _STEP_FAILED = re.compile(
     r"##\[error\](?:Process completed with exit code|The operation was canceled)"
-    r"|(?:The command \"(?:eval )?(?P<command>.{1,20}))?.*\" (?:failed and )?exited with [1-9]"
+    r"|.*\" (?:failed and )?exited with [1-9]|The command .* failed \d times\.$"
     r"|(?:🚨 )?Error: The command exited with status|Exited with code (?:exit status )?[1-9]"
     r"|Build step '.*' marked build as failure"
 )
+_QUOTED_COMMAND = re.compile(r"The command \"(?:eval )?([^\"]{0,20})")
 _JOB_FAILED = re.compile(
     r"ERROR: Job failed|ERROR: script returned exit code|Finished: (?:FAILURE|ABORTED)"
     r"|Done\. Your build exited with [1-9]|No output has been received in the last"
@@ -34,6 +38,11 @@ _JOB_PASSED = re.compile(r"Job succeeded$|Done\. Your build exited with 0|Finish
 class Step:
     lines: list[Line] = field(default_factory=list)
     failed: bool = False
+
+    @cached_property
+    def rules(self) -> list[Rule | None]:
+        """The rule of each line."""
+        return list(map(cache(classify), (line.text for line in self.lines)))
 
 
 def split_steps(lines: list[Line]) -> list[Step]:
@@ -61,11 +70,11 @@ def split_steps(lines: list[Line]) -> list[Step]:
                 step.lines.clear()
         elif _STEP_PASSED.match(text):
             steps.append(Step())
-        elif verdict := _STEP_FAILED.match(text):
+        elif _STEP_FAILED.match(text):
             step.lines.append(line)
             step.failed = True
-            if verdict["command"]:
-                _rejoin(steps, verdict["command"])
+            if command := _take_quoted_command(step):
+                _rejoin(steps, command)
             steps.append(Step())
         else:
             step.lines.append(line)
@@ -84,10 +93,19 @@ def _blame_last_step(steps: list[Step], verdict: Line) -> None:
         steps[-1].failed = True
 
 
+def _take_quoted_command(step: Step) -> str | None:
+    """Travis quotes the whole script in its verdict. Keep one line of it, and return its start."""
+    for index in range(len(step.lines))[:-40:-1]:
+        if quoted := _QUOTED_COMMAND.match(step.lines[index].text):
+            del step.lines[index:-1]
+            return quoted[1]
+    return None
+
+
 def _rejoin(steps: list[Step], command: str) -> None:
     """Undo the splits at what only looked like commands, such as those that yarn prints."""
-    echo = "$ " + command.partition('"')[0]
-    for start in range(len(steps) - 1, max(len(steps) - 30, -1), -1):
+    echo = f"$ {command}"
+    for start in range(len(steps))[:-30:-1]:
         if steps[start].lines and steps[start].lines[0].text.startswith(echo):
             steps[start:] = [Step([line for step in steps[start:] for line in step.lines], True)]
             return
