@@ -122,7 +122,7 @@ class Int8Linear(nn.Module):
             scales.append(peaks.flatten() / 127)
         self._kernel = kernel(torch.cat(weights), torch.cat(scales))
         self._encode = encode
-        self._bias = None if linear.bias is None else linear.bias.detach().float()
+        self._bias = None if linear.bias is None else linear.bias.detach().float().clone()
 
     def forward(self, activations: Tensor) -> Tensor:
         encoded, peaks = self._encode(activations)

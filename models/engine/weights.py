@@ -96,14 +96,16 @@ def _read(folder: Path, dtype: torch.dtype | str) -> PreTrainedModel:
 def _read_narrow(folder: Path) -> PreTrainedModel:
     """A model that computes in float32, while its large matrices stay as they were saved."""
     model = _read(folder, "auto")
+    # Whatever outlives quantising is copied out, or it would keep the whole file mapped.
     for module in model.modules():
         if isinstance(module, nn.Linear):
             module.forward = partial(_widening_linear, module.weight, module.bias)  # type: ignore[method-assign]
         elif isinstance(module, nn.Embedding):
+            module.weight.data = module.weight.data.clone()
             module.register_forward_hook(lambda _module, _ids, vectors: vectors.float())
         else:
             for parameter in module.parameters(recurse=False):
-                parameter.data = parameter.data.float()
+                parameter.data = parameter.data.to(torch.float32, copy=True)
     return model
 
 
