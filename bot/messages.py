@@ -15,6 +15,8 @@ class Question:
     text: str
     channel: str | None = None
     """The Slack channel that will see the reply. None in the terminal."""
+    login: str | None = None
+    """The forge login of `user`, where the edge knows it."""
 
 
 @dataclass(frozen=True)

@@ -11,3 +11,15 @@ class NotFound(ForgeError):
 
 class Unreadable(ForgeError):
     """One part of a pull request cannot be had: its checks are refused, or a log has expired."""
+
+
+class Mistake(Exception):
+    """The question, or the model's reading of it, names something that cannot be looked up."""
+
+
+class Unknown(Mistake):
+    """No such pull request, person, label or topic. The message names it for the user."""
+
+
+class Ambiguous(Mistake):
+    """It could mean several things. The message asks the user which."""

@@ -20,13 +20,14 @@ RUN_GAP = 30
 REACH = 25
 
 _FOUND_IN_CODE = ("test", "compile", "lint")
-_FRAME = re.compile(r"at \S|from \S+:\d|File \"|#\d+ |# \S+:\d|\d+: +(?:0x|\S+::)|\S+:\d+:in ")
+_FRAME = re.compile(r"Traceback \(|at \S|from \S+:\d|File \"|#\d+ |# \S+:\d|\d+: +(?:0x|\S+::)|\S+:\d+:in ")
 _LIBRARY_FRAME = re.compile(
     r"at (?:java|jdk|sun|scala|kotlin|junit|org\.(?:junit|assertj|hamcrest))"
 )
 _LOCATION = re.compile(
     r"(?:--> |❯ |┌─ |Error Trace:\s+)?(?!\S*::)\S+$|\S+:\d+: in |\S+_test\.go:\d+: "
 )
+_INTRODUCES = re.compile(r":(?: \[\S+\])?$")
 _HAS_WORDS = re.compile(r"\w")
 
 
@@ -44,11 +45,13 @@ class Clue:
 
 def find_clues(steps: list[Step]) -> list[Clue]:
     """Return the clues, the most telling first."""
-    suspects = [step for step in steps if step.failed] or steps[-1:]
+    suspects = dict.fromkeys([step for step in steps if step.failed] or steps[-1:])
     clues = []
     for step in steps:
-        share = 1 if step is suspects[0] else LATER_FAILED_STEP if step.failed else OTHER_STEP
+        share = 1 if step is next(iter(suspects)) else LATER_FAILED_STEP if step.failed else OTHER_STEP
         for index, rule, distance in _with_distances(step.rules):
+            if step not in suspects and rule.weight < MESSAGE:
+                continue
             fading = 1 - _most_fading(rule) * distance / (distance + FADING_LINES)
             clues.append(Clue(step, index, rule, rule.weight * share * fading))
     return sorted(clues, key=lambda clue: (-clue.score, clue.line.number))
@@ -93,17 +96,17 @@ def details_of(clue: Clue) -> list[Line]:
 
 def message_of(clue: Clue) -> Line | None:
     """What a heading, such as a test's name or a compiler's bare `error:`, leaves unsaid."""
-    is_test = clue.rule.kind == "test" and clue.rule.below > 0
-    if not is_test and not clue.line.text.endswith(":"):
+    names_test = clue.rule.kind == "test" and clue.rule.below > 0
+    if not names_test and not _INTRODUCES.search(clue.line.text):
         return None
-    block = [
-        line
+    said = [
+        (line, rule)
         for line in _block_below(clue)
-        if not _is_frame(line) and classify(line.text) is not clue.rule
+        if (rule := classify(line.text)) is not clue.rule
+        and not (_is_frame(line) or _LOCATION.fullmatch(untag(line.text)[0]))
     ]
-    said = [line for line in block if not _LOCATION.fullmatch(untag(line.text)[0])] or block
-    errors = (line for line in said if (rule := classify(line.text)) and rule.weight >= MENTION)
-    return next(errors, said[0] if said else None) if is_test else next(iter(block), None)
+    errors = (line for line, rule in said if rule and rule.weight >= MENTION)
+    return next(errors, said[0][0]) if said else None
 
 
 def _block_below(clue: Clue) -> Iterator[Line]:
@@ -139,7 +142,8 @@ def _says_something(line: Line) -> bool:
 
 
 def _indentation(line: Line) -> int:
-    return len(line.text) - len(untag(line.text)[0])
+    prefix = line.text.removesuffix(untag(line.text)[0])
+    return len(prefix) - len(prefix.strip())
 
 
 def _is_frame(line: Line) -> bool:

@@ -90,13 +90,10 @@ def _scored_lines(clues: list[Clue]) -> Iterator[tuple[float, Line]]:
 def _kind(clues: list[Clue]) -> Kind:
     """The kind of the best clue, else of one nearly as good, else of the step's own tally."""
     best = clues[0]
-    kinds = (
-        clue.rule.kind
-        for clue in clues
-        if clue.step is best.step
-        and (clue.score >= RIVAL * best.score or clue.rule.weight == TALLY)
-    )
-    return next((kind for kind in kinds if kind != "unknown"), "unknown")
+    in_step = [clue for clue in clues if clue.step is best.step and clue.rule.kind != "unknown"]
+    rivals = [clue for clue in in_step if clue.score >= RIVAL * best.score]
+    tallies = sorted((c for c in in_step if c.rule.weight == TALLY), key=lambda clue: clue.index)
+    return next((clue.rule.kind for clue in (*rivals, *tallies)), "unknown")
 
 
 def _headline(clue: Clue) -> str:

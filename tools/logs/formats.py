@@ -95,7 +95,7 @@ _TESTS = (
         r"\d+\) \[[\w -]+\] ›|\S+ [\d.]+ \(.*\) (?!.*Executed).* FAILED$",  # Playwright, Karma
         r"not ok\b|# +Failed test(?: ['(\d]|$| at)",  # TAP, Perl
         r"(?:FAIL|ERROR): (?:\w+ \([\w.]+\)|test|[\w.]+\.test)",  # unittest, nose
-        r"\d+\) (?:test |doctest |Failure:|Error:|\S+::\w)|Failure:$",  # ExUnit, Minitest, PHPUnit
+        r"\d+\) (?:test |doctest |\S+::\w)|[\w:]+#test.*:$",  # ExUnit, PHPUnit, Minitest
         r"(?:── )?(?:\d+\. )?(?:Failure|Error)(?:: .*\(@| \(.*\.[Rr]:)",  # testthat
         r".*<<< (?:FAILURE|ERROR)!$|\S.* > .* FAILED$|.*\*\*\* FAILED \*\*\*",  # JUnit, ScalaTest
         r"Test \S+ failed: |==> X |(?:FAIL|ERROR) in \(",  # sbt, MUnit, Clojure
@@ -118,7 +118,7 @@ _TESTS = (
     Rule("test", MESSAGE + 0.3, (
         r"\d+\) \S",  # Mocha, RSpec, Jasmine
         r"(?:Failed tests|Tests in error|Failing tests|Testing failed|Test Summary Report):?$",
-    ), below=3),
+    ), below=3, place_above=True),
 )
 
 _LINTERS = (
@@ -139,6 +139,7 @@ _LINTERS = (
         r"Diff in \S+",  # rustfmt
     ), below=3),
     Rule("lint", CAUSE, (r"(?:\[warn\] )?Code style issues",), above=3),  # Prettier
+    Rule("lint", MESSAGE, (r"\^-*\^? SC\d+",)),  # ShellCheck
     Rule("lint", MESSAGE, (r"\S.*\.{5}Failed$",), below=3),  # pre-commit
 )
 
@@ -149,7 +150,7 @@ _DEPENDENCIES = (
     Rule("dependency", CAUSE, (
         r"(?:ERROR: )?(?:Could not find a version|No matching distribution|Failed building wheel)",
         r"(?:Error: )?Cannot find module '[^./]|notarget |404 +Not Found|ERR_PNPM_(?!RECURSIVE)",
-        r"(?:code )?(?:ERESOLVE|ETARGET|E404|EINTEGRITY)\b",
+        r"ERESOLVE |sha\d+-\S+ integrity checksum failed",
         r"E: (?:Unable to locate|Package|Unmet|Version)|.*: error NU\d+|Can't locate \S+ in @INC",
         r"Packages? required but not available|ERROR: dependenc(?:y|ies) .* not available",
     )),

@@ -20,7 +20,7 @@ _SUCCESS = re.compile(
     r"|error: (?:true|false|null|nil|none|\[function)"
 )
 _EXIT_CODE = re.compile(r"\bexit(?:ed|ing)? (?:with )?(?:code|status|value)?:? ?\(?\d+\W{0,3}$")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d]+")
 # One empty group closes each rule's patterns, so that the number of the group is that of the rule.
 _FORMAT = re.compile("|".join(f"(?:{'|'.join(rule.patterns)})()" for rule in FORMATS))
 _PHRASES = [(re.compile("|".join(rule.patterns)), rule) for rule in PHRASES]

@@ -1,6 +1,6 @@
 """Words that tell of trouble wherever they stand in a line. All are matched in lower case."""
 
-from tools.logs.rule import CAUSE, ERROR, HINT, MENTION, MESSAGE, VERDICT, Rule
+from tools.logs.rule import CAUSE, ERROR, HINT, MENTION, MESSAGE, TALLY, VERDICT, Rule
 
 # fmt: off
 PHRASES = (
@@ -31,8 +31,8 @@ PHRASES = (
     )),
     Rule("lint", MESSAGE, (
         r"broken link|dead link|format(?:ting)? violations|not (?:properly |correctly )?formatted",
-        r"`-d clippy::|deny\(clippy::",
     )),
+    Rule("lint", TALLY, (r"`-d clippy::|deny\(clippy::",)),  # its errors look like the compiler's
     # Tests print these too, so they weigh less than a failed test does.
     Rule("runner", ERROR + 0.5, (
         r"could not resolve host|couldn't resolve host|temporary failure (?:in name|resolving)",

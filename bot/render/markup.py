@@ -1,0 +1,113 @@
+"""The one place where text is made safe: as Slack's mrkdwn and blocks, or for a terminal."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from rich.style import Style
+from rich.text import Text
+
+from bot.render.document import Element, Paragraph, Span, Verbatim
+
+SECTION_CHARS = 3000
+FALLBACK_CHARS = 3000
+
+# Control characters, surrogates, and the marks that reorder what follows them.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BREAK = re.compile(r"[^\S ]")
+_OPENING_MARK = re.compile(r"(?<![\w*~])([*_~])(?=\S)")
+_SOFT_HYPHEN = "\u00ad"
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def mrkdwn(paragraphs: list[Paragraph]) -> str:
+    return "\n\n".join("\n".join(map(_element, paragraph)) for paragraph in paragraphs)
+
+
+def blocks(paragraphs: list[Paragraph]) -> list[dict[str, Any]]:
+    """`verbatim` stops Slack from turning bare names and addresses into mentions and links."""
+    return [
+        {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+        for paragraph in paragraphs
+        for text in _packed(paragraph, SECTION_CHARS)
+    ]
+
+
+def fallback(paragraphs: list[Paragraph]) -> str:
+    elements = [element for paragraph in paragraphs for element in paragraph]
+    first, *rest = _packed(elements, FALLBACK_CHARS)
+    return f"{first}\n…" if rest else first
+
+
+def terminal(paragraphs: list[Paragraph]) -> Text:
+    rendered = (Text("\n").join(map(_terminal_element, paragraph)) for paragraph in paragraphs)
+    return Text("\n\n").join(rendered)
+
+
+def _packed(elements: list[Element], most: int) -> Iterator[str]:
+    text = ""
+    for piece in (piece for element in elements for piece in _pieces(element, most)):
+        if text and len(text) + 1 + len(piece) > most:
+            yield text
+            text = ""
+        text = f"{text}\n{piece}" if text else piece
+    yield text
+
+
+def _pieces(element: Element, most: int) -> Iterator[str]:
+    """An element that is too long is halved, never cut within a link, an entity or a fence."""
+    text = _element(element)
+    parts = element.lines if isinstance(element, Verbatim) else element.spans
+    if len(text) <= most or len(parts) == 1:
+        yield text
+        return
+    half = len(parts) // 2
+    for part in (parts[:half], parts[half:]):
+        yield from _pieces(type(element)(part), most)  # type: ignore[arg-type]
+
+
+def _element(element: Element) -> str:
+    if isinstance(element, Verbatim):
+        quoted = (_escaped(text).replace("``", "`\u200b`\u200b") for text in element.lines)
+        return "\n".join(("```", *quoted, "```"))
+    return "".join(map(_span, element.spans))
+
+
+def _span(span: Span) -> str:
+    # mrkdwn has no backslash: a backtick becomes its look-alike, and a soft hyphen before
+    # `*`, `_` or `~` keeps it from opening a style.
+    text = _escaped(span.text).replace("`", "ˋ")
+    if span.style == "code":
+        return f"`{text}`"
+    text = _OPENING_MARK.sub(rf"{_SOFT_HYPHEN}\1", text)
+    if url := _safe_url(span):
+        text = f"<{url.translate(_ENTITIES)}|{text}>"
+    return f"*{text}*" if span.style == "bold" else text
+
+
+def _terminal_element(element: Element) -> Text:
+    if isinstance(element, Verbatim):
+        colours = {"+": "green", "-": "red"}
+        lines = (Text(f"  {_visible(text)}", colours.get(text[:1], "dim")) for text in element.lines)
+        return Text("\n").join(lines)
+    return Text().join(Text(_visible(span.text), _terminal_style(span)) for span in element.spans)
+
+
+def _terminal_style(span: Span) -> Style:
+    colour = "cyan" if span.style == "code" else None
+    return Style(bold=span.style == "bold", color=colour, link=_safe_url(span))
+
+
+def _escaped(text: str) -> str:
+    return _visible(text).translate(_ENTITIES)
+
+
+def _visible(text: str) -> str:
+    return _INVISIBLE.sub("", _BREAK.sub(" ", text.expandtabs(4)))
+
+
+def _safe_url(span: Span) -> str | None:
+    if span.url and re.match("https?://", span.url) and len(span.url) <= 500:
+        return quote(_visible(span.url), safe=":/?#&=%@+,;")
+    return None

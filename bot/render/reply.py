@@ -1,0 +1,95 @@
+"""A whole answer, in as much detail as a chat message has room for."""
+
+from datetime import datetime
+
+from bot.render.ci import ci_report
+from bot.render.diff import diff_report, shared_files
+from bot.render.document import Paragraph, Span, bold, clipped, joined, length, line, some
+from bot.render.overview import overview
+from bot.render.queue import listing
+from bot.render.status import Detail, Page
+from graphs.answers import Answer, Finding, Notice, Recall, Refusal, subjects
+from tools.findings import CiReport, DiffReport, Listing, Overview, Report
+
+EXAMPLES = ("what's waiting on my review?", "which PRs are failing, and why?", "what's ready to merge?")
+
+REPLY_CHARS = 1200
+CHARS_PER_PULL_REQUEST = 200
+MOST_CHARS = 8000
+"""With its links, a longer message nears the size at which Slack refuses one."""
+PROSE_CHARS = 300
+
+DETAILS = (
+    Detail(log_lines=10, diff_lines=20, line_chars=140, files=8, causes=3, title_chars=100),
+    Detail(log_lines=10, diff_lines=12, line_chars=120, files=6, causes=2, title_chars=100),
+    Detail(log_lines=6, diff_lines=9, line_chars=110, files=5, causes=2, title_chars=80),
+    Detail(log_lines=3, diff_lines=6, line_chars=100, files=3, causes=2, title_chars=70),
+    Detail(log_lines=2, diff_lines=3, line_chars=80, files=3, causes=1, title_chars=50),
+    Detail(log_lines=1, diff_lines=0, line_chars=60, files=2, causes=1, title_chars=35),
+)
+
+
+def compose(answer: Answer, now: datetime, *, names_repos: bool) -> list[Paragraph]:
+    """The facts come out the same with and without prose, so an update only adds to them."""
+    about = {pr.ref for finding in answer.findings for pr in subjects(finding)}
+    room = min(REPLY_CHARS + CHARS_PER_PULL_REQUEST * len(about), MOST_CHARS)
+    room -= PROSE_CHARS * answer.awaiting_prose
+    pages = [Page(now, names_repos, detail) for detail in DETAILS]
+    fitting = (page for page in pages if length(_paragraphs(answer.findings, {}, page)) <= room)
+    return _paragraphs(answer.findings, dict(answer.prose), next(fitting, pages[-1]))
+
+
+def _paragraphs(findings: tuple[Finding, ...], prose: dict[int, str], page: Page) -> list[Paragraph]:
+    paragraphs: list[Paragraph] = []
+    by_pull_request: dict[object, Paragraph] = {}
+    for position, finding in enumerate(findings):
+        if not isinstance(finding, Report):
+            paragraphs.append(_standalone(finding, page))
+            continue
+        # Whichever sides of a pull request were asked about, they share one status line.
+        ref = finding.pull_request.ref
+        if ref not in by_pull_request:
+            by_pull_request[ref] = [page.status(finding.pull_request)]
+            paragraphs.append(by_pull_request[ref])
+        paragraph = by_pull_request[ref]
+        paragraph += _report(finding, page)
+        if words := prose.get(position):
+            paragraph.append(line(bold("The model's reading:"), " ", words))
+    diffs = {f.pull_request.ref: f for f in findings if isinstance(f, DiffReport)}
+    if len(diffs) > 1 and (shared := shared_files([*diffs.values()], page)):
+        paragraphs.append(shared)
+    return paragraphs
+
+
+def _report(report: Report, page: Page) -> Paragraph:
+    match report:
+        case Overview():
+            return overview(report, page)
+        case CiReport():
+            return ci_report(report, page)
+        case DiffReport():
+            return diff_report(report, page)
+
+
+def _standalone(finding: Listing | Notice | Refusal | Recall, page: Page) -> Paragraph:
+    match finding:
+        case Listing():
+            return listing(finding, page)
+        case Notice():
+            examples = [line("Try ", joined(", ", *(f"“{text}”" for text in EXAMPLES)))]
+            return [line(clipped(finding.text, 500)), *(examples * finding.with_examples)]
+        case Refusal():
+            links = [page.link(pr) for pr in finding.pull_requests]
+            links = links or [Span(repo.name, url=repo.url) for repo in finding.repositories]
+            return [line("I only read, so I can't do that. You can, on ", some([*links], 10), ".")]
+        case Recall():
+            return _recall(finding, page)
+
+
+def _recall(recall: Recall, page: Page) -> Paragraph:
+    most = 2 * page.detail.line_chars
+    paragraph: Paragraph = [line(f"The first question here was “{clipped(recall.first, most)}”")]
+    if recall.latest:
+        latest = (f"“{clipped(question, most // 2)}”" for question in recall.latest)
+        paragraph.append(line("Most recently: ", joined(", then ", *latest)))
+    return [*paragraph, *(line("We were on ", page.status(pr)) for pr in recall.focus)]

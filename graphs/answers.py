@@ -1,0 +1,79 @@
+"""What a turn gives back: findings, notices about the question itself, and prose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tools.domain import PullRequest, Repository
+from tools.findings import Listing, Report
+
+Outcome = Literal[
+    "answered", "not_found", "clarify", "refused", "out_of_scope", "incomplete", "error"
+]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One sentence in place of a finding."""
+
+    outcome: Outcome
+    text: str
+    with_examples: bool = False
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An order to write, and where the person can carry it out."""
+
+    pull_requests: tuple[PullRequest, ...]
+    repositories: tuple[Repository, ...]
+
+
+@dataclass(frozen=True)
+class Recall:
+    first: str
+    latest: tuple[str, ...]
+    focus: tuple[PullRequest, ...]
+
+
+Finding = Listing | Report | Notice | Refusal | Recall
+
+
+def subjects(finding: Finding) -> tuple[PullRequest, ...]:
+    """The pull requests that a finding is about, in the order shown."""
+    match finding:
+        case Listing():
+            return tuple(row.pull_request for row in finding.rows)
+        case Refusal():
+            return finding.pull_requests
+        case Recall():
+            return finding.focus
+        case Notice():
+            return ()
+    return (finding.pull_request,)
+
+
+@dataclass(frozen=True)
+class Answer:
+    findings: tuple[Finding, ...]
+    final: bool = True
+    prose: Mapping[int, str] = field(default_factory=dict)
+    """The model's checked sentences, by the position of the finding that they are about."""
+    awaiting_prose: int = 0
+    """How many findings were offered to the model, so that room is kept for its words."""
+    claimed_login: str | None = None
+    plan: str = ""
+
+    @property
+    def outcome(self) -> Outcome:
+        outcomes = [_outcome(finding) for finding in self.findings]
+        if "incomplete" in outcomes or {"error", "answered"} <= set(outcomes):
+            return "incomplete"
+        ranked: tuple[Outcome, ...] = ("error", "answered", "refused", "clarify", "not_found")
+        return next((outcome for outcome in ranked if outcome in outcomes), "out_of_scope")
+
+
+def _outcome(finding: Finding) -> Outcome:
+    if isinstance(finding, Notice):
+        return finding.outcome
+    return "refused" if isinstance(finding, Refusal) else "answered"

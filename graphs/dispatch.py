@@ -1,0 +1,180 @@
+"""From the supervisor's calls, which speak of "it" and "me", to concrete work."""
+
+import re
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, cast
+
+from langchain_core.messages import ToolCall
+
+from graphs.answers import Notice
+from graphs.memory import Waiting, among
+from graphs.planner.mentions import Mentions
+from graphs.planner.vocabulary import FILTER_KEYS, LISTS
+from graphs.references import targets
+from graphs.state import Result, Task, Turn
+from tools.errors import Ambiguous
+from tools.filters import PERSON_KEYS, Condition, Filter, Key
+from tools.names import spelled_as
+from tools.queue import PAGE_ROWS, QueueQuery
+from tools.targets import Target
+
+ROWS_PER_REPLY = 2 * PAGE_ROWS
+WHO = "Who are you on the forge? Tell me once, as “I am LOGIN”, and I will answer that."
+
+_SMALL_TALK = {
+    "help": Notice("answered", "I answer questions on pull requests, diffs and CI.", True),
+    "thanks": Notice("answered", "Any time."),
+    "offtopic": Notice("out_of_scope", "I only know about pull requests, diffs and CI.", True),
+}
+_ANY_OF = ("author", "ci", "repo")
+"""A pull request has one of each, so two values of these keys can only be alternatives."""
+
+Specialist = Literal["queue", "diff", "ci"]
+Work = tuple[Specialist, list[ToolCall]]
+
+
+class _NeedsLogin(Exception):
+    pass
+
+
+@dataclass
+class Dispatch:
+    """Sorts one round's calls into tasks for specialists, and results that need no look-up."""
+
+    turn: Turn
+    mentions: Mentions
+    position: int
+    tasks: list[Task] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    claimed_login: str | None = None
+    waiting: Waiting | None = None
+
+    def take(self, calls: Sequence[ToolCall]) -> None:
+        waiting = self.turn.memory.waiting.get(self.turn.user)
+        introductions = [call for call in calls if _introduces(call, waiting)]
+        for call in introductions[:1]:
+            self._settle(call, self._introduced(call["args"].get("login") or call["args"]["person"]))
+        if self.claimed_login and waiting:
+            self.turn = replace(self.turn, question=waiting.question)
+            calls = [*(new_call(call["name"], **call["args"]) for call in waiting.calls), *calls]
+        rows = min(PAGE_ROWS, ROWS_PER_REPLY // max(1, sum(c["name"] in LISTS for c in calls)))
+        for call in calls:
+            if call not in introductions:
+                self._take(call, rows)
+
+    def reject(self, call_id: str, why: str) -> None:
+        notice = Notice("clarify", "I could not work out what to look up for part of that.", True)
+        self.results.append(Result(call_id, self._next(), why, (notice,), "bad_call"))
+
+    def _take(self, call: ToolCall, rows: int) -> None:
+        try:
+            if call["name"] in _SMALL_TALK:
+                self._settle(call, _SMALL_TALK[call["name"]])
+                return
+            for specialist, tool_calls in self._work(call["name"], call["args"], rows):
+                self.tasks.append(Task(call["id"] or "", self._next(), specialist, (*tool_calls,)))
+        except Ambiguous as error:
+            self._settle(call, Notice("clarify", str(error)))
+        except _NeedsLogin:
+            earlier = self.waiting.calls if self.waiting else []
+            held = {"name": call["name"], "args": call["args"]}
+            self.waiting = Waiting(question=self.turn.question, calls=[*earlier, held])
+            self._settle(call, Notice("clarify", WHO))
+
+    def _work(self, name: str, arguments: Mapping[str, Any], rows: int) -> list[Work]:
+        memory = self.turn.memory
+        arguments = {key: self._without_me(key, value) for key, value in arguments.items()}
+        if name == "recall":
+            return [("queue", [new_call("recall")])]
+        if name in (*LISTS, "more") or "person" in arguments:
+            query = replace(self._query(name, arguments), rows=rows)
+            return [("queue", [new_call("list_pull_requests", query=query)])]
+        if name == "write":
+            return [("queue", [new_call("decline", targets=self._write_targets(arguments))])]
+        found = targets(arguments, self.mentions, memory)
+        if name != "same":
+            return [self._look_up(name, found, self.turn.question)]
+        look_ups = memory.look_ups or ("pr",)
+        return [self._look_up(look_up, found, memory.code_question) for look_up in look_ups]
+
+    def _look_up(self, name: str, found: list[Target], question: str) -> Work:
+        if name == "pr":
+            return "queue", [new_call("read_pull_request", target=target) for target in found]
+        if name == "ci":
+            return "ci", [new_call("read_ci", target=target) for target in found]
+        reviewer = self._me() if name == "since_review" else None
+        return "diff", [
+            new_call("read_diff", target=target, view=name, question=question, reviewer=reviewer)
+            for target in found
+        ]
+
+    def _query(self, name: str, arguments: Mapping[str, Any]) -> QueueQuery:
+        memory = self.turn.memory
+        if "person" in arguments:
+            return QueueQuery((memory.filter or Filter()).for_person(arguments["person"]))
+        if name in ("list", "count"):
+            return QueueQuery(_filter(arguments), name == "count", arguments.get("per"))
+        if memory.filter is None:
+            raise Ambiguous("Which list do you mean? There is none in this thread yet.")
+        if name == "more":
+            return QueueQuery(memory.filter, skip=memory.listed)
+        # "The 3 biggest" is those three, whatever else the filter would let through.
+        earlier = among(memory.listed) if memory.filter.top and memory.listed else memory.filter
+        return QueueQuery(earlier.narrowed(_filter(arguments)), per=arguments.get("per"))
+
+    def _write_targets(self, arguments: Mapping[str, Any]) -> list[Target]:
+        """The answer is no either way, so there is no point in asking which one."""
+        try:
+            return targets(arguments, self.mentions, self.turn.memory) if arguments else []
+        except Ambiguous:
+            return []
+
+    def _introduced(self, typed: str) -> Notice:
+        if not re.fullmatch(r"\w[\w.-]{0,63}", typed) or typed == "me":
+            return Notice("clarify", f"“{typed}” is no login. Say “I am LOGIN”.")
+        known = spelled_as(typed, self.turn.queue.names.people)
+        self.claimed_login = known[0] if known else typed
+        unseen = "" if known else " I see that login on no open or recent pull request."
+        return Notice("answered", f"Got it: you are {self.claimed_login}.{unseen}")
+
+    def _without_me(self, key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._without_me(key, item) for item in value]
+        is_person = key.removeprefix("not_") in (*PERSON_KEYS, "person")
+        return self._me() if is_person and value == "me" else value
+
+    def _me(self) -> str:
+        if login := self.claimed_login or self.turn.login:
+            return login
+        raise _NeedsLogin
+
+    def _settle(self, call: ToolCall, notice: Notice) -> None:
+        self.results.append(Result(call["id"] or "", self._next(), notice.text, (notice,)))
+
+    def _next(self) -> int:
+        self.position += 1
+        return self.position
+
+
+def new_call(name: str, /, **arguments: Any) -> ToolCall:
+    return ToolCall(name=name, args=arguments, id=str(uuid.uuid4()), type="tool_call")
+
+
+def _introduces(call: ToolCall, waiting: Waiting | None) -> bool:
+    """Asked who they are, people answer with the bare login too."""
+    return call["name"] == "iam" or bool(waiting and "person" in call["args"])
+
+
+def _filter(arguments: Mapping[str, Any]) -> Filter:
+    conditions = []
+    for name, given in arguments.items():
+        key, negated = cast(Key, name.removeprefix("not_")), name.startswith("not_")
+        if key in FILTER_KEYS:
+            values = tuple(given) if isinstance(given, list) else (str(given),)
+            groups = [values] if key in _ANY_OF else [(value,) for value in values]
+            conditions += [Condition(key, group, negated) for group in groups]
+    order = arguments.get("pick") or arguments.get("sort")
+    top = arguments.get("top") or (1 if "pick" in arguments else None)
+    return Filter(tuple(conditions), order, top and int(top))

@@ -1,0 +1,1 @@
+"""The specialists: one subgraph each for the queue, diffs and CI."""

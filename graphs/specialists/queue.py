@@ -1,0 +1,61 @@
+"""The queue agent: lists, and where one pull request stands."""
+
+import asyncio
+from contextlib import suppress
+
+from langchain_core.tools import tool
+from langgraph.prebuilt import ToolRuntime
+
+from graphs.answers import Notice, Recall, Refusal
+from graphs.specialists.subgraph import Desk, Found, Specialist, brief
+from graphs.state import Turn
+from tools.domain import PullRequest
+from tools.errors import ForgeError, Mistake
+from tools.queue import QueueQuery
+from tools.readiness import overview
+from tools.targets import Target, find
+
+RECALLED_QUESTIONS = 4
+
+
+@tool(response_format="content_and_artifact")
+async def list_pull_requests(query: QueueQuery, runtime: ToolRuntime[Turn, Desk]) -> Found:
+    """List or count pull requests, with their CI and review state."""
+    listing = await runtime.context.queue.listing(query)
+    rows = (brief(row.pull_request) for row in listing.rows)
+    return "\n".join([f"{listing.total} match.", *rows]), [listing]
+
+
+@tool(response_format="content_and_artifact")
+async def read_pull_request(target: Target, runtime: ToolRuntime[Turn, Desk]) -> Found:
+    """One pull request: its reviews, and what blocks its merge."""
+    queue = runtime.context.queue
+    found = await find(queue, target)
+    overviews = await asyncio.gather(*(overview(queue.view, pr) for pr in found))
+    return "\n".join(map(brief, found)), overviews
+
+
+@tool(response_format="content_and_artifact")
+async def decline(targets: list[Target], runtime: ToolRuntime[Turn, Desk]) -> Found:
+    """Where a person can carry out an order that the bot will not."""
+    queue = runtime.context.queue
+    found: list[PullRequest] = []
+    for target in targets:
+        with suppress(Mistake, ForgeError):
+            found += await find(queue, target)
+    return "Declined.", [Refusal(tuple(found), tuple(queue.view.repositories.values()))]
+
+
+@tool(response_format="content_and_artifact")
+async def recall(runtime: ToolRuntime[Turn, Desk]) -> Found:
+    """The thread's earlier questions, and the pull requests that it was last on."""
+    memory, view = runtime.context.memory, runtime.context.queue.view
+    if not memory.first_question:
+        return "Told.", [Notice("answered", "This is the first question in this thread.")]
+    refs = [ref for ref in memory.focus if ref.repo in view.repositories]
+    focus = await asyncio.gather(*map(view.pull_request, refs if len(refs) <= 3 else ()))
+    latest = memory.later_questions[-RECALLED_QUESTIONS:]
+    return "Told.", [Recall(memory.first_question, latest, tuple(focus))]
+
+
+queue_agent = Specialist([list_pull_requests, read_pull_request, decline, recall])

@@ -1,0 +1,103 @@
+"""Who and what the queue knows by name, and which of them a typed name means."""
+
+import re
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Self
+
+from tools.domain import PullRequest
+from tools.errors import Ambiguous, Unknown
+from tools.view import ForgeView
+
+FRESH_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Names:
+    people: frozenset[str]
+    """Logins and teams."""
+    labels: frozenset[str]
+    repos: frozenset[str]
+    open_numbers: frozenset[int]
+
+    @classmethod
+    def of(cls, pull_requests: Collection[PullRequest], repos: Iterable[str]) -> Self:
+        people = {
+            person
+            for pr in pull_requests
+            for person in (pr.author, *pr.requested_reviewers, *(r.author for r in pr.reviews))
+        }
+        return cls(
+            people=frozenset(people),
+            labels=frozenset(label for pr in pull_requests for label in pr.labels),
+            repos=frozenset(repos),
+            open_numbers=frozenset(pr.ref.number for pr in pull_requests if pr.state == "open"),
+        )
+
+    def including(self, login: str | None) -> Self:
+        """The asker exists, even with no pull request to their name."""
+        is_new = login and not spelled_as(login, self.people)
+        return replace(self, people=self.people | {login}) if login and is_new else self
+
+
+class NameCache:
+    """Spares a question on one pull request the reading of the whole queue.
+
+    Names only help to read the question. A list checks them against what it has just fetched.
+    """
+
+    def __init__(self) -> None:
+        self._names: dict[frozenset[str], tuple[float, Names]] = {}
+
+    async def read(self, view: ForgeView) -> Names:
+        scope = frozenset(view.repositories)
+        if scope not in self._names or self._names[scope][0] < time.monotonic():
+            names = Names.of(await view.known_pull_requests(), scope)
+            self._names[scope] = time.monotonic() + FRESH_SECONDS, names
+        return self._names[scope][1]
+
+
+def spelled_as(typed: str, known: Iterable[str]) -> list[str]:
+    """The names that differ only in case, punctuation, an `org/` prefix or a `[bot]` suffix."""
+    wanted = _bare(typed)
+    forms = {name: (_bare(name), _bare(re.split("[/:]", name)[-1])) for name in sorted(known)}
+    whole = [name for name, (full, _) in forms.items() if full == wanted]
+    return (whole or [name for name, (_, last) in forms.items() if last == wanted]) * bool(wanted)
+
+
+def resembling(typed: str, known: Collection[str]) -> list[str]:
+    """Failing the same spelling: a first or last name, a plural, a slip of the finger."""
+    if same := spelled_as(typed, known):
+        return same
+    wanted = _bare(typed)
+    if len(wanted) < 3:
+        return []
+    return [name for name in sorted(known) if _resembles(wanted, name)]
+
+
+def identify(kind: str, typed: str, known: Collection[str]) -> str:
+    match resembling(typed, known):
+        case [name]:
+            return name
+        case []:
+            raise Unknown(f"{kind.capitalize()} “{typed}” was not found in open or recent PRs.")
+        case several:
+            raise Ambiguous(f"Which {kind} is “{typed}”: {' or '.join(several[:5])}?")
+
+
+def _resembles(wanted: str, name: str) -> bool:
+    full = _bare(name.rpartition("/")[2])
+    parts = {full, *map(_bare, re.split(r"[-_./:\s]", name))}
+    # "kim" is dkim and "sara" is sarak, but "ara" is neither.
+    initials_off = {full[1:], full[:-1], full.rstrip("0123456789")}
+    if wanted in parts | initials_off or wanted.removesuffix("s") in parts:
+        return True
+    if len(wanted) >= 4 and full.startswith(wanted):
+        return True
+    return len(wanted) >= 5 and bool(get_close_matches(wanted, [full], cutoff=0.85))
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold().removesuffix("[bot]"))

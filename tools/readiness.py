@@ -1,0 +1,50 @@
+"""What stands between a pull request and its merge."""
+
+from tools.domain import PullRequest
+from tools.errors import Unreadable
+from tools.findings import Blocker, Overview
+from tools.view import ForgeView
+
+
+async def overview(view: ForgeView, pr: PullRequest) -> Overview:
+    return Overview(pr, tuple(await blockers(view, pr)) if pr.state == "open" else ())
+
+
+async def blockers(view: ForgeView, pr: PullRequest) -> list[Blocker]:
+    found = [*review_blockers(pr), *await _check_blockers(view, pr)]
+    if pr.conflicts is not False:
+        found.append(Blocker("conflicts" if pr.conflicts else "conflicts_unknown"))
+    if pr.behind_base:
+        found.append(Blocker("behind"))
+    if pr.held_by_rules and not found:
+        found.append(Blocker("rules"))
+    return found
+
+
+def review_blockers(pr: PullRequest) -> list[Blocker]:
+    found = [Blocker("draft")] if pr.draft else []
+    if pr.objectors:
+        found.append(Blocker("changes_requested", tuple(pr.objectors)))
+    elif not pr.approved:
+        found.append(Blocker("unapproved", pr.requested_reviewers))
+    return found
+
+
+async def _check_blockers(view: ForgeView, pr: PullRequest) -> list[Blocker]:
+    if pr.ci in ("passed", "none"):
+        return []
+    try:
+        required = [check for check in await view.checks(pr) if check.required is not False]
+    except Unreadable:
+        return [Blocker("checks_unknown")]
+
+    def named(*states: str) -> tuple[str, ...]:
+        return tuple(check.name for check in required if check.state in states)
+
+    candidates = [
+        Blocker("failed", named("failed")),
+        Blocker("running", named("running", "queued")),
+        Blocker("cancelled", named("cancelled")),
+    ]
+    found = [blocker for blocker in candidates if blocker.names]
+    return found or [Blocker("checks_unknown")] * (pr.ci == "unknown")
