@@ -53,7 +53,10 @@ _ASSIGNMENT = re.compile(
       |(?P<bare>[^\s"'`,;&()\[\]{{}}<>=:\\][^\s"'`,;&()\[\]{{}}<>\\]*+)(?P<next>[,;()\[<{{"']?))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PLACEHOLDER = re.compile(r"\$[\w{(]|%[\w(]|[<{]|\[(?:masked|secure)|[*x.]+$", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\$(?:[{(]|(?:\d|[a-z_]\w*+)(?![\w{$]))|%[\w(]|[<{]|\[(?:masked|secure)|[*x.]+$", re.IGNORECASE
+)
+_LINE_AND_COLUMN = re.compile(r"\d+:(?:\d+:?)?")
 _VARIABLE_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _KEYWORD = re.compile(
     r"none|null|nil|true|false|yes|no|undefined|str|string|bytes|int|bool|boolean|any|read|write"
@@ -98,9 +101,18 @@ def _mask_bodies(lines: list[str], opener: str, order: range) -> None:
             inside = edge[1] == opener
         elif inside and not _KEY_FILLER.search(line):
             prefix = line[0] if line[0] in "+-" else ""
-            body, found = _KEY_BODY.subn(MASK, " " + line.removeprefix(prefix), count=1)
-            lines[index] = prefix + body[1:]
-            inside = found > 0
+            text = " " + line.removeprefix(prefix)
+            body = _KEY_BODY.search(text)
+            if body and _is_key_body(body):
+                lines[index] = prefix + text[1 : body.start()] + MASK + text[body.end() :]
+            else:
+                inside = False
+
+
+def _is_key_body(body: re.Match[str]) -> bool:
+    """A key's last line may be short, but so is the last word of the code that follows a key."""
+    follows_words = any(map(str.isalpha, body.string[: body.start()]))
+    return len(body[0]) >= 16 or body[0].endswith("=") or not follows_words
 
 
 def _mask_value(match: re.Match[str]) -> str:
@@ -125,7 +137,7 @@ def _is_secret_word(match: re.Match[str]) -> bool:
     name, value = match["name"], match["bare"]
     if match["next"] in ("(", "[", "<", "{") or len(value) < 4 or value[0] in "/~":
         return False
-    if _KEYWORD.fullmatch(value) or _NAMES_A_SECRET.fullmatch(value):
+    if any(other.fullmatch(value) for other in (_KEYWORD, _NAMES_A_SECRET, _LINE_AND_COLUMN)):
         return False
     is_password = name.lower().startswith("p")
     is_setting = match["sign"] == "=" and match["next"] not in (",", ")")
