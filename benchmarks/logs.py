@@ -12,7 +12,7 @@ from tools.logs import read_failure
 
 MEGABYTE = 1 << 20
 STAMP = "2026-01-01T00:00:00.0000000Z "
-ENDING = b"\nFAILED tests/test_a.py::test_a - assert 1 == 2\n##[error]Process completed with exit code 1.\n"
+ENDING = b"\nFAILED test_a.py::test_a\n##[error]Process completed with exit code 1.\n"
 
 SHAPES: dict[str, Callable[[int], str]] = {
     "passing tests": lambda n: f"{STAMP}tests/test_{n}.py::test_case \x1b[32mPASSED\x1b[0m\n",

@@ -61,7 +61,7 @@ def test_different_causes_differ(read: Read, one: str, other: str) -> None:
         "npm error Lifecycle script `test` failed with error:",
         "ERROR: Job failed: exit code 1",
         "FAILURE: Build failed with an exception.",
-        "> Task :app:test FAILED\nExecution failed for task ':app:test'.\n> There were failing tests.",
+        "> Task :test FAILED\nExecution failed for task ':test'.\n> There were failing tests.",
         "comparing the tables",
     ],
 )

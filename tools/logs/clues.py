@@ -20,7 +20,9 @@ RUN_GAP = 30
 REACH = 25
 
 _FOUND_IN_CODE = ("test", "compile", "lint")
-_FRAME = re.compile(r"Traceback \(|at \S|from \S+:\d|File \"|#\d+ |# \S+:\d|\d+: +(?:0x|\S+::)|\S+:\d+:in ")
+_FRAME = re.compile(
+    r"Traceback \(|at \S|from \S+:\d|File \"|#\d+ |# \S+:\d|\d+: +(?:0x|\S+::)|\S+:\d+:in "
+)
 _LIBRARY_FRAME = re.compile(
     r"at (?:java|jdk|sun|scala|kotlin|junit|org\.(?:junit|assertj|hamcrest))"
 )
@@ -48,7 +50,9 @@ def find_clues(steps: list[Step]) -> list[Clue]:
     suspects = dict.fromkeys([step for step in steps if step.failed] or steps[-1:])
     clues = []
     for step in steps:
-        share = 1 if step is next(iter(suspects)) else LATER_FAILED_STEP if step.failed else OTHER_STEP
+        share = (
+            1 if step is next(iter(suspects)) else LATER_FAILED_STEP if step.failed else OTHER_STEP
+        )
         for index, rule, distance in _with_distances(step.rules):
             if step not in suspects and rule.weight < MESSAGE:
                 continue
@@ -112,11 +116,16 @@ def message_of(clue: Clue) -> Line | None:
 def _block_below(clue: Clue) -> Iterator[Line]:
     depth = _indentation(clue.line)
     below = clue.step.lines[clue.index + 1 : clue.index + 1 + REACH]
+    in_traceback = False
     for count, line in enumerate(line for line in below if _HAS_WORDS.search(line.text)):
         rule = classify(line.text)
         if rule is clue.rule and _indentation(line) <= depth:
             return
         goes_on = _indentation(line) > depth or _is_frame(line) or _is_own_place(line)
+        # Python's traceback ends with its exception, which is not indented.
+        was_in_traceback = in_traceback
+        in_traceback = line.text.startswith("Traceback (") or (in_traceback and goes_on)
+        goes_on |= was_in_traceback
         if rule and rule.weight <= RELAY and not goes_on:
             return
         if not goes_on and count >= clue.rule.below:

@@ -112,7 +112,7 @@ def _places(clues: list[Clue], quoted: list[Line]) -> tuple[Place, ...]:
 
 def _signature(clues: list[Clue]) -> str | None:
     best = clues[0]
-    if best.rule.weight < ERROR:
+    if best.rule.weight < ERROR or (best.rule.heading and not details_of(best)):
         return None
     alike = [clue for clue in clues if clue.rule is best.rule and clue.step is best.step]
     return signature_of(map(_cause, alike[:MAX_CLUES]))

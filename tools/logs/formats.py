@@ -10,6 +10,7 @@ from tools.logs.rule import (
     FAILED_TEST,
     FIRM,
     HARMLESS,
+    MENTION,
     MESSAGE,
     RELAY,
     TALLY,
@@ -51,7 +52,8 @@ RELAYS = Rule("unknown", RELAY, (
 
 _NOT_A_CAUSE = (
     Rule("unknown", HARMLESS, (
-        r"[✓✔√✅]|\[\+\] |ok\b|PASS|\[ *(?:OK|RUN|PASS(?:ED)?) *\]|--- (?:PASS|SKIP)|=== [A-Z]+ +Test",
+        r"[✓✔√✅]|\[\+\] |ok\b|PASS|\[ *(?:OK|RUN|PASS(?:ED)?) *\]|--- (?:PASS|SKIP)",
+        r"=== [A-Z]+ +Test",
         r"X(?:FAIL|PASS)|SKIP|not ok .*# (?:TODO|SKIP)|Notice:|NOTICE",
         r"(?:.{0,40}\d\w* +)?\[?(?:DEBUG|TRACE)\b",
         r"\$ |\++ +\S|\[command\]|\[Pipeline\]",  # echoed commands
@@ -196,15 +198,18 @@ _MESSAGES = (
     Rule("unknown", MESSAGE, (
         r"thread '.*' (?:\(\d+\) )?panicked at|panic: |fatal error: ",
         r"==\d+== ?ERROR: |WARNING: DATA RACE",  # sanitizers
-        r"Execution failed for task|The following build commands failed",  # Gradle, Xcode
         r"Error in .* :|Running (?:the tests|examples) in .* failed",  # R
         r"Warning, treated as error",  # Sphinx
     ), below=2),
     Rule("unknown", MESSAGE, (
+        r"Execution failed for task|The following build commands failed",  # Gradle, Xcode
+    ), below=2, heading=True),
+    Rule("unknown", MENTION, (r"(?:> Task |:)\S+ FAILED",)),
+    Rule("unknown", MESSAGE, (
         r"Exception in thread|Unhandled [Ee]xception|Uncaught |(?:PHP )?Fatal error",
         r"\*\* \([\w.]+\)|\S+:\d+:in .*\(\S+\)$",  # Elixir, Ruby
         r"(?:fatal|FATAL|configure: error)\b|error(?:\[\w+\])?: |(?:docker: )?Error response from",
-        rf"Failed to execute goal|> Task \S+ FAILED|{_AT}:? (?:ERROR|FAIL)",
+        rf"Failed to execute goal|{_AT}:? (?:ERROR|FAIL)",
     )),
     Rule("unknown", ERROR, (r"Caused by:$",), below=1),
     Rule("unknown", ERROR, (r"At \S+:\d+ char:\d",), above=1),  # PowerShell

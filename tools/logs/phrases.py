@@ -53,7 +53,8 @@ FAILING = Rule("unknown", HINT + 0.5, (
     r"errors?|fail(?:ed|ures?)|fatal|exception|panic(?:ked)?|abort(?:ed|ing)?|crashed",
 ))
 TROUBLE = Rule("unknown", HINT, (
-    r"err|fail(?:s|ing)?|incorrect|wrong|violations?|must|never|problems?|exceeds|too (?:long|many)",
+    r"err|fail(?:s|ing)?|incorrect|wrong|violations?|must|never|problems?",
+    r"exceeds|too (?:long|many)",
     r"cannot|can't|could(?: not|n't)|unable|(?:did|does|is|was)(?: not|n't)|no such|missing",
     r"not (?:found|available|supported|defined|allowed|installed|permitted)|invalid|illegal",
     r"unknown|undefined|unexpected|unrecognized",

@@ -30,5 +30,7 @@ class Rule:
     """How many of the lines before it belong to the report."""
     place_above: bool = False
     """Whether the file may be named before this line, rather than after it."""
+    heading: bool = False
+    """Whether the line names no cause without the lines below it."""
     alone: bool = False
     """Whether the indented lines after it are not worth quoting."""

@@ -10,7 +10,7 @@ _INCIDENTAL = re.compile(
         (
             r"^\W*(?:not ok )?\d+(?:[).:]|\s)[\d\s]*",  # a place in a list
             r"\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d[\d.,]*Z?",
-            r"(?<![\w.])\d[\d.]*+ ?(?:[mµn]?s|sec(?:onds)?|m(?:in)?|h|[KMG]i?B)(?![a-z])",
+            r"(?<![\w./])(?<!\w\[)\d[\d.]*+ ?(?:[mµn]?s|sec(?:onds)?|m(?:in)?|h|[KMG]i?B)(?![a-z])",
             r"\( *\d+/\d+\)|\[ *\d+%\]|\[gw\d+\]|\(\d+\)(?= panicked)",  # progress, workers
             r"==\d+==|goroutine \d+",
             r"0x[\da-f]+|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}",
