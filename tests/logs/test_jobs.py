@@ -57,6 +57,11 @@ JOBS = {
         f"[2026-01-01T00:00:01.000Z] {ERROR}\n"
         "[Pipeline] End of Pipeline\nERROR: script returned exit code 2\nFinished: FAILURE\n"
     ),
+    "gh run view --log": (
+        "build\tRun make\t\ufeff2026-01-01T00:00:00.0000000Z ##[group]Run make\n"
+        f"build\tRun make\t2026-01-01T00:00:01.0000000Z {ERROR}\n"
+        f"build\tRun make\t2026-01-01T00:00:01.0000000Z {EXIT}\n"
+    ),
     "a terminal": f"Building 10%\rBuilding 20%\r{ERROR}\rBuilding 30%",
 }
 
@@ -122,6 +127,21 @@ def test_the_first_error_of_a_cascade_leads(read: Read) -> None:
     cascade = "".join(f"src/m{n}.c:1:1: error: unknown type\n" for n in range(500))
 
     assert read(f"{ERROR}\n{cascade}{EXIT}").headline == ERROR
+
+
+def test_a_long_report_leaves_room_for_an_error_elsewhere(read: Read) -> None:
+    reports = "".join(f"--- FAIL: Test{n}\n  got {n}\n  want {n}\n  in {n}\n" for n in range(9))
+    log = "Error: the database did not start\n" + "waiting\n" * 20 + reports + EXIT
+
+    failure = read(log)
+
+    assert (len(failure.lines), failure.lines[0].number, failure.kind) == (10, 1, "test")
+
+
+def test_a_vague_failure_is_quoted_with_the_error_of_an_earlier_step(read: Read) -> None:
+    log = "$ ./fetch.sh\ncurl: (6) Could not resolve host: a.test\n$ ./cart\n./cart: not found\n"
+
+    assert [line.number for line in read(log + "ERROR: Job failed: exit code 1").lines] == [2, 4]
 
 
 def test_a_cause_far_from_the_end_is_found_among_harmless_cues(read: Read) -> None:

@@ -19,6 +19,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ufeff]"
 )
 _TIMESTAMP = re.compile(
+    r"(?:[^\t]++\t[^\t]++\t)?"  # `gh run view --log` puts the job and the step first
     r"\[?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z\]?(?: \d\d[OE][ +]| |$)"  # GitLab adds a stream
     r"|\[?\d\d:\d\d:\d\d\]?(?: |$)"
 )

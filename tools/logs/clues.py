@@ -54,7 +54,7 @@ def find_clues(steps: list[Step]) -> list[Clue]:
             1 if step is next(iter(suspects)) else LATER_FAILED_STEP if step.failed else OTHER_STEP
         )
         for index, rule, distance in _with_distances(step.rules):
-            if step not in suspects and rule.weight < MESSAGE:
+            if step not in suspects and rule.weight <= ERROR:
                 continue
             fading = 1 - _most_fading(rule) * distance / (distance + FADING_LINES)
             clues.append(Clue(step, index, rule, rule.weight * share * fading))

@@ -19,6 +19,8 @@ MAX_LINES = 10
 HEAD_CHARS = 160
 TAIL_CHARS = 40
 MAX_CLUES = 300
+RUNNERS_UP = 3
+NEARBY = 12  # lines as close as this are taken for one report
 GUESSES = 4  # how many of the last lines of a failed step may be quoted on that ground alone
 
 # Shares of a score
@@ -67,7 +69,19 @@ def _best_lines(clues: list[Clue], failed: Step | None) -> list[Line]:
             best.setdefault(line.text.strip(), line)
     # Where the same error came back, as on a retry, its last time is where the step gave up.
     again = sorted({clue.line for clue in clues if clue.line.text == top_line.text} - {top_line})
-    return [*islice(best.values(), MAX_LINES - len(again[-1:])), *again[-1:]]
+    return _spread([*best.values()], again[-1:])
+
+
+def _spread(ranked: list[Line], kept: list[Line]) -> list[Line]:
+    """Give the last places to other parts of the log, in case the first suspect is wrong."""
+    chosen = ranked[: MAX_LINES - RUNNERS_UP]
+    others = [*kept]
+    for line in ranked[len(chosen) :]:
+        is_new = all(abs(line.number - near.number) > NEARBY for near in (*chosen, *others))
+        if is_new and len(others) < RUNNERS_UP:
+            others.append(line)
+    rest = (line for line in ranked[len(chosen) :] if line not in others)
+    return [*chosen, *islice(rest, RUNNERS_UP - len(others)), *others]
 
 
 def _scored_lines(clues: list[Clue]) -> Iterator[tuple[float, Line]]:

@@ -12,7 +12,7 @@ _TAGGED = Rule("unknown", ERROR)
 
 _TAG = re.compile(
     r"\s*(?:(?P<error>##\[error\]|::error[^:]*::|\[(?:ERROR|error|FATAL)\]|npm (?:ERR!|error))"
-    r"|\[(?:INFO|info)\])?\s*"
+    r"|\[(?:INFO|info|javac|junit|java|exec|ant:\w+)\]|│(?= Error))?\s*"
 )
 _SUCCESS = re.compile(
     r"(?:\.\.\.? ?|: )(?:ok|ignored|skipped|passed)\b|(?:::\S+|\]) (?:passed|skipped|xfail)"

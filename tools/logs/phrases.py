@@ -12,11 +12,12 @@ PHRASES = (
     Rule("runner", VERDICT, (
         r"job failed \(system failure\)|job failed: failed to pull|exceeded the maximum log length",
         r"runner has received a shutdown signal|lost communication with the server",
+        r"log length has exceeded the limit",
     )),
     Rule("memory", CAUSE + 0.3, (
         r"out of memory|outofmemory|oomkilled|oom-kill|cannot allocate memory|memoryerror",
         r"memory (?:size of \d+ bytes )?exhausted|memory allocation of \d+ bytes failed|bad_alloc",
-        r"killed signal terminated",
+        r"killed signal terminated|line \d+: +\d+ killed|gc overhead limit",
     )),
     Rule("runner", CAUSE + 0.3, (
         r"no space left on device|disk quota exceeded|toomanyrequests:|pull rate limit",
@@ -27,10 +28,15 @@ PHRASES = (
         r"unresolved dependency|version solving failed|couldn't find (?:any versions|package)",
         r"there is no package called|cannot load such file|cannot find package",
         r"missing go\.sum entry|no required module provides|manifest (?:unknown|for \S+ not found)",
-        r"lock ?file (?:\S+ )?needs to be updated",
+        r"lock ?file (?:\S+ )?needs to be updated|lock\S* (?:was last generated|are in sync)",
+        r"requires (?:ruby version|php |a different python)|engine \"\w+\" is incompatible",
+        r"could not transfer artifact|unable to resolve action|failed to resolve source metadata",
     )),
     Rule("lint", MESSAGE, (
         r"broken link|dead link|format(?:ting)? violations|not (?:properly |correctly )?formatted",
+    )),
+    Rule("test", MESSAGE, (
+        r"coverage\b.{0,60}(?:not met|not meet|not reached|is below|is less than)",
     )),
     Rule("lint", TALLY, (r"`-d clippy::|deny\(clippy::",)),  # its errors look like the compiler's
     # Tests print these too, so they weigh less than a failed test does.
@@ -40,6 +46,7 @@ PHRASES = (
         r"econnreset|etimedout|eai_again|socket hang up|empty reply from server|early eof",
         r"rpc failed|remote end hung up|failed to (?:connect to|fetch http|download http)",
         r"rate limit exceeded|429:? too many requests|returned error: 5\d\d|bad gateway",
+        r"ssl certificate problem|certificate verify failed|could not connect to \S+:\d",
         r"gateway time-?out|service (?:temporarily )?unavailable",
     )),
     Rule("unknown", MENTION, (
@@ -59,7 +66,7 @@ TROUBLE = Rule("unknown", HINT, (
     r"not (?:found|available|supported|defined|allowed|installed|permitted)|invalid|illegal",
     r"unknown|undefined|unexpected|unrecognized",
     r"unsupported|expected|mismatch|conflicts?|broken|denied|refused|rejected|forbidden",
-    r"unauthorized|timed out|disconnected",
+    r"unauthorized|timed out|disconnected|incompatible|outdated|out of date|differs?",
 ))
 # fmt: on
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from tools.logs.cleaning import Line
+from tools.logs.formats import FATAL_WARNINGS, PROMOTED_WARNINGS, WARNINGS
 from tools.logs.matching import classify
 from tools.logs.rule import Rule
 
@@ -42,7 +43,10 @@ class Step:
     @cached_property
     def rules(self) -> list[Rule | None]:
         """The rule of each line."""
-        return list(map(cache(classify), (line.text for line in self.lines)))
+        rules = list(map(cache(classify), (line.text for line in self.lines)))
+        if FATAL_WARNINGS in rules:
+            return [PROMOTED_WARNINGS if rule is WARNINGS else rule for rule in rules]
+        return rules
 
 
 def split_steps(lines: list[Line]) -> list[Step]:
