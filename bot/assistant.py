@@ -29,7 +29,6 @@ class Assistant:
     store: Store
     forge: Forge
     conversation: Conversation
-    model_name: str
 
     async def login_of(self, user: str) -> str | None:
         return self.settings.people.get(user) or await self.store.people.login(user)
@@ -73,7 +72,9 @@ class Assistant:
                 if answer.claimed_login and not fixed_login:
                     await self.store.people.remember(question.user, answer.claimed_login)
                 elif answer.claimed_login and answer.claimed_login != fixed_login:
-                    told = f"That holds for this message only: I am set to know you as {fixed_login}."
+                    told = (
+                        f"That holds for this message only: I am set to know you as {fixed_login}."
+                    )
                     answer = replace(answer, findings=(*answer.findings, Notice("answered", told)))
                 yield answer
 
@@ -84,7 +85,9 @@ def as_reply(answer: Answer, paragraphs: list[Paragraph]) -> Reply:
     with_status = [
         pr
         for finding in reversed(answer.findings)
-        if not (isinstance(finding, Refusal) or (isinstance(finding, Listing) and finding.count_only))
+        if not (
+            isinstance(finding, Refusal) or (isinstance(finding, Listing) and finding.count_only)
+        )
         for pr in subjects(finding)
     ]
     return Reply(
@@ -101,7 +104,9 @@ def as_reply(answer: Answer, paragraphs: list[Paragraph]) -> Reply:
 def _refusal(question: Question, sees_any: bool) -> Notice | None:
     if not sees_any:
         remedy = f"An admin can add {question.channel} to PULLEY_CHANNELS."
-        return Notice("refused", f"My repositories are private, and not open to this channel. {remedy}")
+        return Notice(
+            "refused", f"My repositories are private, and not open to this channel. {remedy}"
+        )
     if len(question.text) > QUESTION_CHARS:
         return Notice("clarify", f"That is too long for me. Ask in {QUESTION_CHARS:,} characters.")
     if not question.text.strip():

@@ -5,7 +5,7 @@ import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
@@ -57,10 +57,11 @@ def _repo_names(typed: list[str]) -> list[str]:
 def _channel_ids(typed: list[str]) -> list[str]:
     ids = [text.strip().rstrip("/").rpartition("/")[2].upper() for text in typed]
     if wrong := [id_ for id_ in ids if not re.fullmatch(r"ALL|[CDG][A-Z]*\d[A-Z\d]*", id_)]:
-        raise ValueError(f"{wrong[0].lower()!r} is no channel id; write ids such as C0123ABC, or all")
+        raise ValueError(f"{wrong[0].lower()!r} is no channel id such as C0123ABC, nor all")
     return ids
 
 
+AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 Secret = Annotated[str | None, Field(repr=False)]
 
@@ -71,6 +72,7 @@ class Settings(BaseModel):
     model: str = DEFAULT_MODEL
     profiles: dict[str, Profile] = {}
     examples: UserPath | None = None
+    shortcut: bool | None = None
     repos: Annotated[list[str], BeforeValidator(_words), AfterValidator(_repo_names)] = []
     snapshot: UserPath | None = None
     channels: Annotated[list[str], BeforeValidator(_words), AfterValidator(_channel_ids)] = []
@@ -78,8 +80,9 @@ class Settings(BaseModel):
     database_url: Secret = None
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("pulley"))
     recursion_limit: int = Field(default=12, ge=1, le=1000)
-    on_mistake: Annotated[OnMistake, BeforeValidator(lambda v: str(v).strip().lower())] = "repair"
+    on_mistake: Annotated[OnMistake, AnyCase] = "repair"
     stale_days: float = Field(default=7, gt=0, le=3650)
+    log_level: Annotated[Literal["debug", "info", "warning"], AnyCase] = "info"
 
     slack_bot_token: Secret = None
     slack_app_token: Secret = None
@@ -100,6 +103,10 @@ class Settings(BaseModel):
         if bool(self.github_app_id) != bool(self.github_app_private_key):
             raise ValueError("set both GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY, or neither")
         return self
+
+    @property
+    def uses_sample(self) -> bool:
+        return not (self.repos or self.snapshot)
 
     def shows_private_in(self, channel: str | None) -> bool:
         return channel is None or bool({"ALL", channel} & set(self.channels))

@@ -38,7 +38,8 @@ def collect(state: State, turn: Turn) -> Answer:
         told = (f.text for r in results if r.fault for f in r.findings if isinstance(f, Notice))
         findings.append(Notice("error", f"I stopped at a mistake. {next(told)}"))
     else:
-        tried_again = [each.message for each in rounds if each.plan][:-1]
+        messages = [each.message for each in rounds]
+        tried_again = [each for each in messages if each.tool_calls or each.invalid_tool_calls][:-1]
         mended = {c["id"] for m in tried_again for c in (*m.tool_calls, *m.invalid_tool_calls)}
         for result in results:
             if not (result.fault == "bad_call" and result.call_id in mended):
@@ -53,7 +54,9 @@ def collect(state: State, turn: Turn) -> Answer:
 def remember(state: State, turn: Turn, given: Answer) -> dict[str, Any]:
     # A question waits for the asker's next message only.
     waiting = {user: held for user, held in turn.memory.waiting.items() if user != turn.user}
-    waiting |= {turn.user: each.waiting for each in state.get("rounds", []) if each.waiting}
+    for each in state.get("rounds", []):
+        if each.waiting:
+            waiting[turn.user] = each.waiting
     after = turn.memory.after(
         turn.question, given.findings, dict([*waiting.items()][-MOST_WAITING:])
     )

@@ -5,7 +5,6 @@ START ─ agent ─ Send ─ queue | diff | ci ─ answer ─ END
           └─ a mistake to mend, or more ─┘
 """
 
-
 from collections.abc import AsyncIterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -21,13 +20,13 @@ from graphs.answering import answer, collect, remember
 from graphs.answers import Answer, Notice
 from graphs.memory import Thread
 from graphs.planner.planner import Planner
+from graphs.policy import Policy
 from graphs.specialists.ci import ci_agent
 from graphs.specialists.diff import diff_agent
 from graphs.specialists.queue import queue_agent
-from graphs.policy import Policy
 from graphs.state import State, Turn
 from graphs.supervisor import agent, onward, to_specialists
-from models.loading import LoadedModel
+from models.background import Model
 from tools.domain import Repository
 from tools.forges import Forge
 from tools.names import NameCache
@@ -55,7 +54,7 @@ class Conversation:
         self,
         *,
         forge: Forge,
-        model: LoadedModel,
+        model: Model,
         planner: Planner,
         embeddings: Embeddings,
         saver: BaseCheckpointSaver[Any],
@@ -70,6 +69,11 @@ class Conversation:
         self._graph = build_graph().compile(checkpointer=saver)
         self._logs = LogCache()
         self._names = NameCache()
+
+    async def warm_up(self) -> str:
+        """Loads the model, and names the one in use. Raises `ModelError`."""
+        await self._planner.warm_up(self._model)
+        return self._model.name
 
     async def turn(
         self,

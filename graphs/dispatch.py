@@ -1,7 +1,6 @@
 """From the supervisor's calls, which speak of "it" and "me", to concrete work."""
 
 import re
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
@@ -14,6 +13,7 @@ from graphs.planner.mentions import Mentions
 from graphs.planner.vocabulary import FILTER_KEYS, LISTS
 from graphs.references import targets
 from graphs.state import Result, Task, Turn
+from models.calls import new_call
 from tools.errors import Ambiguous
 from tools.filters import PERSON_KEYS, Condition, Filter, Key
 from tools.names import spelled_as
@@ -55,7 +55,9 @@ class Dispatch:
         waiting = self.turn.memory.waiting.get(self.turn.user)
         introductions = [call for call in calls if _introduces(call, waiting)]
         for call in introductions[:1]:
-            self._settle(call, self._introduced(call["args"].get("login") or call["args"]["person"]))
+            self._settle(
+                call, self._introduced(call["args"].get("login") or call["args"]["person"])
+            )
         if self.claimed_login and waiting:
             self.turn = replace(self.turn, question=waiting.question)
             calls = [*(new_call(call["name"], **call["args"]) for call in waiting.calls), *calls]
@@ -156,10 +158,6 @@ class Dispatch:
     def _next(self) -> int:
         self.position += 1
         return self.position
-
-
-def new_call(name: str, /, **arguments: Any) -> ToolCall:
-    return ToolCall(name=name, args=arguments, id=str(uuid.uuid4()), type="tool_call")
 
 
 def _introduces(call: ToolCall, waiting: Waiting | None) -> bool:

@@ -56,9 +56,7 @@ def _named_in(sentence: str, evidence: str) -> bool:
     if _LINK.search(sentence):
         return False
     folded = evidence.casefold()
-    quoted = [
-        term for match in _QUOTED.findall(sentence) for term in _TERM.findall("".join(match))
-    ]
+    quoted = [term for match in _QUOTED.findall(sentence) for term in _TERM.findall("".join(match))]
     code = [term for term in _TERM.findall(sentence) if _CODE_LIKE.search(term)]
     names = {term.casefold() for term in (*quoted, *code)} - _PLAIN_ABBREVIATIONS
     return _numbers(sentence) <= _numbers(evidence) and all(

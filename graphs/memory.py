@@ -43,7 +43,9 @@ class Memory(_Stored):
     code_question: str = ""
     waiting: dict[str, Waiting] = {}
 
-    def after(self, question: str, findings: Sequence[Finding], waiting: dict[str, Waiting]) -> Self:
+    def after(
+        self, question: str, findings: Sequence[Finding], waiting: dict[str, Waiting]
+    ) -> Self:
         changes: dict[str, Any] = {"waiting": waiting}
         if self.first_question:
             changes["later_questions"] = (*self.later_questions, question)[-KEPT_QUESTIONS:]

@@ -34,8 +34,7 @@ def targets(arguments: Mapping[str, Any], mentions: Mentions, memory: Memory) ->
 def _numbered(number: int, mentions: Mentions, memory: Memory) -> list[Target]:
     """A link names its repository; a bare number means the one that the thread has shown."""
     shown = [ref.repo for ref in (*memory.focus, *memory.group) if ref.number == number]
-    named = [*mentions.repos][:1] if len(mentions.repos) == 1 else []
-    repos = mentions.linked.get(number) or named or shown[:1]
+    repos = mentions.linked.get(number) or shown[:1]
     return [Target(number, repo) for repo in repos] or [Target(number)]
 
 

@@ -11,7 +11,7 @@ from graphs.answers import Answer, Finding
 from graphs.memory import Memory, Waiting
 from graphs.planner.planner import Planner
 from graphs.policy import OnMistake
-from models.loading import LoadedModel
+from models.background import Model
 from tools.queue import Queue
 
 
@@ -26,7 +26,7 @@ class Turn:
     memory: Memory
     queue: Queue
     planner: Planner
-    model: LoadedModel
+    model: Model
     on_mistake: OnMistake
 
 
@@ -61,6 +61,7 @@ class Round:
     tasks: tuple[Task, ...]
     goes_on: bool
     """Whether the supervisor wants the results back."""
+    by_model: bool = False
     claimed_login: str | None = None
     waiting: Waiting | None = None
 

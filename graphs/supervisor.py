@@ -1,40 +1,44 @@
 """The `agent` node, which has the model choose the look-ups, and the edges that leave it."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
-from graphs.answers import Notice, subjects
-from graphs.dispatch import Dispatch, new_call
+from graphs.answers import Notice
+from graphs.dispatch import Dispatch
 from graphs.planner.planner import Plan
 from graphs.planner.vocabulary import LOOK_UPS
 from graphs.references import MOST_AT_ONCE
 from graphs.state import Result, Round, State, Turn
+from models.calls import new_call
 
 logger = logging.getLogger(__name__)
+
+_LAST_ROUND = Round(AIMessage(""), "", (), goes_on=False)
 
 
 async def agent(state: State, runtime: Runtime[Turn]) -> State:
     turn = runtime.context
     rounds, results = state.get("rounds", []), state.get("results", [])
     if any(result.fault == "bug" for result in results) or has_failed(results, turn):
-        return {"rounds": [Round(AIMessage(""), "", (), goes_on=False)]}
+        return {"rounds": [_LAST_ROUND]}
     try:
         plan = await turn.planner.plan(
             turn.question,
             turn.queue.names,
             turn.memory,
-            history=_history(rounds, results),
-            found=[pr.ref.number for r in results for f in r.findings for pr in subjects(f)],
+            turn.model,
+            _history(rounds, results),
         )
     except Exception:
         logger.exception("The model gave no plan")
         notice = Notice("error", f"The model ({turn.model.name}) did not answer. Ask me again.")
         return {
-            "rounds": [Round(AIMessage(""), "", (), goes_on=False)],
+            "rounds": [_LAST_ROUND],
             "results": [Result("", len(results) + 1, "", (notice,), "bug")],
         }
     logger.debug("Plan: %s", plan.text)
@@ -46,7 +50,9 @@ async def agent(state: State, runtime: Runtime[Turn]) -> State:
     calls = [*plan.calls, *overlooked[:MOST_AT_ONCE]]
     dispatch.take(calls or ([] if rounds or plan.rejected else [new_call("offtopic")]))
     if left_out := [f"#{call['args']['pr']}" for call in overlooked[MOST_AT_ONCE:]]:
-        notice = Notice("incomplete", f"That is too many at once: I left out {', '.join(left_out)}.")
+        notice = Notice(
+            "incomplete", f"That is too many at once: I left out {', '.join(left_out)}."
+        )
         dispatch.results.append(Result("", dispatch.position + 1, "", (notice,)))
 
     mends = bool(plan.rejected) and turn.on_mistake == "repair"
@@ -54,6 +60,7 @@ async def agent(state: State, runtime: Runtime[Turn]) -> State:
     this_round = Round(
         message=plan.message,
         plan=plan.text,
+        by_model=plan.by_model,
         tasks=tuple(dispatch.tasks),
         goes_on=mends or (looks_further and not plan.rejected),
         claimed_login=dispatch.claimed_login,
@@ -92,13 +99,12 @@ def _history(rounds: Sequence[Round], results: Sequence[Result]) -> list[BaseMes
 def _overlooked(plan: Plan, turn: Turn) -> list[ToolCall]:
     """Look-ups for pull requests that the question clearly names and the plan leaves out."""
     names = [call["name"] for call in plan.calls]
-    used = " ".join(str(call["args"]) for call in plan.calls)
-    numbers = plan.mentions.marked if names == ["offtopic"] else plan.mentions.likely
+    used = re.findall(r"\d+", str([call["args"] for call in plan.calls]))
     # "Not 413, 423" names the one that it takes back.
     taken_back = {ref.number for ref in turn.memory.focus} if "same" in names else set()
     kind = next((name for name in reversed(names) if name in (*LOOK_UPS, "same")), "pr")
     return [
         new_call(kind, pr=str(number))
-        for number in numbers
-        if number not in taken_back and number not in plan.mentions.numbers_in(used)
+        for number in plan.mentions.marked
+        if number not in taken_back and str(number) not in used
     ]

@@ -7,6 +7,7 @@ import json
 import re
 import uuid
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.messages import ToolCall
@@ -18,9 +19,11 @@ from models.signatures import BARE_VALUE, Parameter, Signature, ToolSchema, read
 __all__ = [
     "DEFAULT_MAX_CALLS",
     "CallSyntaxError",
+    "Draft",
     "ToolSchema",
     "format_calls",
     "grammar",
+    "new_call",
     "parse_calls",
 ]
 
@@ -28,6 +31,19 @@ _OPENING = re.compile(r"([\w.-]+)\( *")
 _ARGUMENT = re.compile(rf'(?:([\w.-]+) *(!?=) *)?("(?:[^"\\]|\\.)*"|{BARE_VALUE}) *')
 _COMMA = re.compile(r", *")
 _CLOSING = re.compile(r"\) *")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Calls that something cheaper than the model expects, and how likely it thinks them."""
+
+    calls: list[ToolCall]
+    probability: float
+
+
+def new_call(name: str, /, **arguments: Any) -> ToolCall:
+    # Providers match results to calls by id, across the whole conversation.
+    return ToolCall(name=name, args=arguments, id=str(uuid.uuid4()), type="tool_call")
 
 
 def format_calls(calls: Sequence[ToolCall], tools: Sequence[ToolSchema]) -> str:
@@ -69,10 +85,7 @@ def parse_calls(text: str, tools: Sequence[ToolSchema]) -> list[ToolCall]:
             raise CallSyntaxError(f"unknown tool {name!r}: choose from {', '.join(signatures)}")
         arguments = _parse_arguments(scanner, signatures[name])
         if not any(_is_same_call(call, name, arguments) for call in calls):
-            # Providers match results to calls by id, across the whole conversation.
-            calls.append(
-                ToolCall(name=name, args=arguments, id=str(uuid.uuid4()), type="tool_call")
-            )
+            calls.append(new_call(name, **arguments))
     return calls
 
 

@@ -1,6 +1,7 @@
-"""Sentence embeddings, for finding the examples nearest to a question."""
+"""Sentence embeddings, for finding what is near in meaning."""
 
 import threading
+from typing import Any
 
 import torch
 from langchain_core.embeddings import Embeddings
@@ -48,8 +49,14 @@ class Embedder(Embeddings):
 
 
 def load_embedder() -> Embedder:
+    return Embedder(*load_encoder())
+
+
+def load_encoder(**config: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """Blocks while it downloads and loads. Raises `ModelError`."""
     folder = fetch_model(EMBEDDING_MODEL)
     with reading_model(EMBEDDING_MODEL):
-        model = AutoModel.from_pretrained(folder, dtype=torch.float32, local_files_only=True)
-        return Embedder(model, AutoTokenizer.from_pretrained(folder, local_files_only=True))
+        model = AutoModel.from_pretrained(
+            folder, dtype=torch.float32, local_files_only=True, **config
+        )
+        return model, AutoTokenizer.from_pretrained(folder, local_files_only=True)

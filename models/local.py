@@ -19,8 +19,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
 
-from models.calls import DEFAULT_MAX_CALLS, ToolSchema, grammar, parse_calls
+from models.calls import DEFAULT_MAX_CALLS, ToolSchema, format_calls, grammar, parse_calls
 from models.engine.decoding import Completion, Decoder, compile_grammar
+from models.engine.prior import Prior
 from models.engine.weights import PROBE_TEXT, load_float32, load_int8_if_faithful
 from models.errors import ModelError, PromptTooLong
 from models.hub import fetch_model, reading_model
@@ -66,7 +67,7 @@ class LocalChatModel(BaseChatModel):
         tool_choice: str | None = None,
         **kwargs: Any,
     ) -> Runnable[LanguageModelInput, AIMessage]:
-        """Takes `max_calls`. A `tool_choice` that names a tool leaves only that one."""
+        """Takes `max_calls`, and `drafts` to lean towards. A `tool_choice` leaves only that."""
         schemas = [convert_to_openai_tool(tool) for tool in tools]
         chosen = [schema for schema in schemas if schema["function"]["name"] == tool_choice]
         return self.bind(tools=chosen or schemas, **kwargs)
@@ -102,8 +103,7 @@ class LocalChatModel(BaseChatModel):
         cancelled = threading.Event()
         try:
             if tools := options.get("tools"):
-                max_calls = options.get("max_calls", DEFAULT_MAX_CALLS)
-                yield self._worker.submit(self._call, messages, tools, max_calls, cancelled)
+                yield self._worker.submit(self._call, messages, tools, options, cancelled)
             else:
                 max_tokens = options.get("max_tokens", DEFAULT_MAX_TOKENS)
                 yield self._worker.submit(self._write, messages, max_tokens, cancelled)
@@ -122,12 +122,22 @@ class LocalChatModel(BaseChatModel):
         self,
         messages: list[BaseMessage],
         tools: Sequence[ToolSchema],
-        max_calls: int,
+        options: dict[str, Any],
         cancelled: threading.Event,
     ) -> AIMessage:
-        matcher = compile_grammar(self._vocabulary, grammar(tools, max_calls))
+        lark = grammar(tools, options.get("max_calls", DEFAULT_MAX_CALLS))
+        matcher = compile_grammar(self._vocabulary, lark)
         prompt, prefix_length = self._prompts.encode_transcript(messages, tools)
-        completion = self._decoder.write_constrained(prompt, prefix_length, matcher, cancelled)
+        prior = Prior(
+            (
+                self._vocabulary.tokenize_str(f" {format_calls(each.calls, tools)}\n"),
+                each.probability,
+            )
+            for each in options.get("drafts", ())
+        )
+        completion = self._decoder.write_constrained(
+            prompt, prefix_length, matcher, prior, cancelled
+        )
         if completion.finish_reason == "length":
             raise PromptTooLong(
                 f"A prompt of {len(prompt)} tokens leaves the model's context no room for the "

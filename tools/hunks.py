@@ -108,7 +108,7 @@ def excerpt(diff: Diff, question: str, budget: int, first: Sequence[str] = ()) -
         turn = seen[hunk.path] + 2 * tiers[hunk.path]
         return hunk.path not in first, tiers[hunk.path] == 2 and not named, -relevance, turn
 
-    chosen = []
+    chosen: list[Hunk] = []
     for hunk in sorted(hunks, key=rank):
         if hunk.chars <= budget or not chosen:
             chosen.append(hunk)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Self
 
 from tools.domain import PullRequest
@@ -20,7 +21,7 @@ class Names:
     """Logins and teams."""
     labels: frozenset[str]
     repos: frozenset[str]
-    open_numbers: frozenset[int]
+    numbers: frozenset[int]
 
     @classmethod
     def of(cls, pull_requests: Collection[PullRequest], repos: Iterable[str]) -> Self:
@@ -33,7 +34,7 @@ class Names:
             people=frozenset(people),
             labels=frozenset(label for pr in pull_requests for label in pr.labels),
             repos=frozenset(repos),
-            open_numbers=frozenset(pr.ref.number for pr in pull_requests if pr.state == "open"),
+            numbers=frozenset(pr.ref.number for pr in pull_requests),
         )
 
     def including(self, login: str | None) -> Self:
@@ -99,5 +100,6 @@ def _resembles(wanted: str, name: str) -> bool:
     return len(wanted) >= 5 and bool(get_close_matches(wanted, [full], cutoff=0.85))
 
 
+@lru_cache(maxsize=10_000)
 def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold().removesuffix("[bot]"))

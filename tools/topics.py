@@ -54,7 +54,7 @@ def _word_scores(topic: str, pull_requests: Sequence[PullRequest]) -> np.ndarray
         sum(weights[word] * (1 if word in name else 0.6) for word in wanted & (name | body))
         for name, body in zip(named, described, strict=True)
     ]
-    return np.array(covered) / total
+    return np.array([each / total for each in covered])
 
 
 def _respelled(word: str, known: dict[str, float]) -> str:

@@ -89,7 +89,9 @@ def _span(span: Span) -> str:
 def _terminal_element(element: Element) -> Text:
     if isinstance(element, Verbatim):
         colours = {"+": "green", "-": "red"}
-        lines = (Text(f"  {_visible(text)}", colours.get(text[:1], "dim")) for text in element.lines)
+        lines = (
+            Text(f"  {_visible(text)}", colours.get(text[:1], "dim")) for text in element.lines
+        )
         return Text("\n").join(lines)
     return Text().join(Text(_visible(span.text), _terminal_style(span)) for span in element.spans)
 

@@ -97,7 +97,9 @@ def _row(row: Row, applied: Filter, page: Page) -> Paragraph:
         figure = f"+{pr.additions:,} −{pr.deletions:,}"
     elif applied.order in ("oldest", "newest") or keys & {"opened_within", "older_than"}:
         figure = f"opened {page.ago(pr.created_at)}"
-    elif applied.order or keys & {"updated_within", "idle_for"} or "stale" in applied.wanted("state"):
+    elif (
+        applied.order or keys & {"updated_within", "idle_for"} or "stale" in applied.wanted("state")
+    ):
         figure = f"updated {page.ago(pr.updated_at)}"
     lines: Paragraph = [line("• ", joined(" · ", page.status(pr, as_heading=False), figure))]
     if row.failed_check:

@@ -11,7 +11,13 @@ from bot.render.status import Detail, Page
 from graphs.answers import Answer, Finding, Notice, Recall, Refusal, subjects
 from tools.findings import CiReport, DiffReport, Listing, Overview, Report
 
-EXAMPLES = ("what's waiting on my review?", "which PRs are failing, and why?", "what's ready to merge?")
+EXAMPLES = (
+    "what's waiting on my review?",
+    "which PRs are failing, and why?",
+    "what's ready to merge?",
+)
+
+READING = "The model's reading"
 
 REPLY_CHARS = 1200
 CHARS_PER_PULL_REQUEST = 200
@@ -39,7 +45,20 @@ def compose(answer: Answer, now: datetime, *, names_repos: bool) -> list[Paragra
     return _paragraphs(answer.findings, dict(answer.prose), next(fitting, pages[-1]))
 
 
-def _paragraphs(findings: tuple[Finding, ...], prose: dict[int, str], page: Page) -> list[Paragraph]:
+def readings(answer: Answer) -> Paragraph:
+    """The prose alone, for an edge that has shown the facts and cannot update them."""
+    return [
+        line(
+            bold(f"{READING} of #{subjects(answer.findings[position])[0].ref.number}:"), " ", words
+        )
+        for position, words in answer.prose.items()
+        if words
+    ]
+
+
+def _paragraphs(
+    findings: tuple[Finding, ...], prose: dict[int, str], page: Page
+) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     by_pull_request: dict[object, Paragraph] = {}
     for position, finding in enumerate(findings):
@@ -54,7 +73,7 @@ def _paragraphs(findings: tuple[Finding, ...], prose: dict[int, str], page: Page
         paragraph = by_pull_request[ref]
         paragraph += _report(finding, page)
         if words := prose.get(position):
-            paragraph.append(line(bold("The model's reading:"), " ", words))
+            paragraph.append(line(bold(f"{READING}:"), " ", words))
     diffs = {f.pull_request.ref: f for f in findings if isinstance(f, DiffReport)}
     if len(diffs) > 1 and (shared := shared_files([*diffs.values()], page)):
         paragraphs.append(shared)

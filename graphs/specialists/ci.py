@@ -3,18 +3,16 @@
 import asyncio
 
 from langchain_core.tools import tool
-from langgraph.prebuilt import ToolRuntime
 
-from graphs.specialists.subgraph import Desk, Found, Specialist, brief
-from graphs.state import Turn
+from graphs.specialists.subgraph import Found, Specialist, brief, current_turn
 from tools.ci import ci_report
 from tools.targets import Target, find
 
 
 @tool(response_format="content_and_artifact")
-async def read_ci(target: Target, runtime: ToolRuntime[Turn, Desk]) -> Found:
+async def read_ci(target: Target) -> Found:
     """A pull request's checks, the failing lines, and the evidence on whose fault they are."""
-    queue = runtime.context.queue
+    queue = current_turn().queue
     found = await find(queue, target)
     reports = await asyncio.gather(*(ci_report(queue.view, pr) for pr in found))
     return "\n".join(brief(report.pull_request) for report in reports), reports

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 from langchain_core.tools import tool
-from langgraph.prebuilt import ToolRuntime
 
-from graphs.dispatch import new_call
 from graphs.planner.vocabulary import function
 from graphs.prose import diff_evidence
-from graphs.specialists.subgraph import Desk, Found, Specialist, brief, latest_findings
+from graphs.specialists.subgraph import Found, Specialist, brief, current_turn, latest_findings
 from graphs.state import Turn
+from models.calls import new_call
 from tools.diffs import diff_report
 from tools.findings import DiffReport, DiffView
 from tools.hunks import by_importance
@@ -32,12 +31,11 @@ async def read_diff(
     target: Target,
     view: DiffView,
     question: str,
-    runtime: ToolRuntime[Turn, Desk],
     reviewer: str | None = None,
     first: tuple[str, ...] = (),
 ) -> Found:
     """A pull request's files, and the hunks that bear most on the question."""
-    turn = runtime.context
+    turn = current_turn()
     found = await find(turn.queue, target)
     budget = turn.model.profile.evidence_chars
     reports = await asyncio.gather(
@@ -63,9 +61,10 @@ async def read_further(messages: Sequence[AnyMessage], turn: Turn) -> AIMessage 
     if not (offered := unread[:OFFERED_PATHS]):
         return None
     paths = {"type": "array", "items": {"type": "string", "enum": offered}}
-    chooser = turn.model.chat.bind_tools([function("read_files", "Read these.", {"paths": paths})])
+    tools = [function("read_files", "Read these.", {"paths": paths})]
     asking = HumanMessage(f"{diff_evidence(report)}\n\nQuestion: {report.question}")
     try:
+        chooser = (await turn.model.chat()).bind_tools(tools)
         reply = await chooser.ainvoke([SystemMessage(PROMPT), asking])
     except Exception:
         logger.exception("The model chose no further files")

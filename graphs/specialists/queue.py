@@ -4,11 +4,9 @@ import asyncio
 from contextlib import suppress
 
 from langchain_core.tools import tool
-from langgraph.prebuilt import ToolRuntime
 
 from graphs.answers import Notice, Recall, Refusal
-from graphs.specialists.subgraph import Desk, Found, Specialist, brief
-from graphs.state import Turn
+from graphs.specialists.subgraph import Found, Specialist, brief, current_turn
 from tools.domain import PullRequest
 from tools.errors import ForgeError, Mistake
 from tools.queue import QueueQuery
@@ -19,26 +17,26 @@ RECALLED_QUESTIONS = 4
 
 
 @tool(response_format="content_and_artifact")
-async def list_pull_requests(query: QueueQuery, runtime: ToolRuntime[Turn, Desk]) -> Found:
+async def list_pull_requests(query: QueueQuery) -> Found:
     """List or count pull requests, with their CI and review state."""
-    listing = await runtime.context.queue.listing(query)
+    listing = await current_turn().queue.listing(query)
     rows = (brief(row.pull_request) for row in listing.rows)
     return "\n".join([f"{listing.total} match.", *rows]), [listing]
 
 
 @tool(response_format="content_and_artifact")
-async def read_pull_request(target: Target, runtime: ToolRuntime[Turn, Desk]) -> Found:
+async def read_pull_request(target: Target) -> Found:
     """One pull request: its reviews, and what blocks its merge."""
-    queue = runtime.context.queue
+    queue = current_turn().queue
     found = await find(queue, target)
     overviews = await asyncio.gather(*(overview(queue.view, pr) for pr in found))
     return "\n".join(map(brief, found)), overviews
 
 
 @tool(response_format="content_and_artifact")
-async def decline(targets: list[Target], runtime: ToolRuntime[Turn, Desk]) -> Found:
+async def decline(targets: list[Target]) -> Found:
     """Where a person can carry out an order that the bot will not."""
-    queue = runtime.context.queue
+    queue = current_turn().queue
     found: list[PullRequest] = []
     for target in targets:
         with suppress(Mistake, ForgeError):
@@ -47,9 +45,9 @@ async def decline(targets: list[Target], runtime: ToolRuntime[Turn, Desk]) -> Fo
 
 
 @tool(response_format="content_and_artifact")
-async def recall(runtime: ToolRuntime[Turn, Desk]) -> Found:
+async def recall() -> Found:
     """The thread's earlier questions, and the pull requests that it was last on."""
-    memory, view = runtime.context.memory, runtime.context.queue.view
+    memory, view = current_turn().memory, current_turn().queue.view
     if not memory.first_question:
         return "Told.", [Notice("answered", "This is the first question in this thread.")]
     refs = [ref for ref in memory.focus if ref.repo in view.repositories]

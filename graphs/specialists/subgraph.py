@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool
 from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
-from langgraph.runtime import Runtime
+from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command
 
 from graphs.answers import Finding, Notice
@@ -71,6 +71,10 @@ class Specialist:
             further = await self._read_further(messages, runtime.context)
             return {"messages": [further] if further else []}
         return {"messages": []}
+
+
+def current_turn() -> Turn:
+    return get_runtime(Turn).context
 
 
 def latest_findings(messages: Sequence[AnyMessage]) -> list[Finding]:

@@ -1,7 +1,7 @@
 """Greedy decoding, free or under a grammar.
 
 A step of several tokens costs little more than a step of one. So both loops feed at once what is
-known (tokens that the grammar forces) or likely (a draft copied from the prompt).
+known (tokens that the grammar forces) or likely (a draft from the caller, or from the prompt).
 """
 
 import threading
@@ -14,6 +14,7 @@ from llguidance import LLMatcher, LLTokenizer
 from transformers import PreTrainedModel
 
 from models.engine.context import Context
+from models.engine.prior import Prior
 from models.errors import ModelError, PromptTooLong
 
 _CACHED_PREFIXES = 2  # Each takes hundreds of megabytes.
@@ -68,6 +69,7 @@ class Decoder:
         prompt: list[int],
         prefix_length: int,
         matcher: LLMatcher,
+        prior: Prior,
         cancelled: threading.Event,
     ) -> Completion:
         """Continue the prompt to the grammar's end. Its first `prefix_length` tokens are cached."""
@@ -79,18 +81,23 @@ class Decoder:
         while not matcher.is_stopped():
             if len(written) >= limit:
                 return Completion(written, "length", cached_tokens)
+            expected = prior.likeliest_after(written)
             # llguidance holds back a forced tail that could merge with what follows it, so
             # forcing keeps to the tokenisation that the model knows.
-            tokens = matcher.compute_ff_tokens()
-            if not tokens:
-                logits = context.read((prompt + written)[context.length :], cancelled)[-1]
-                allowed = torch.frombuffer(
-                    bytearray(matcher.compute_logit_bias()), dtype=torch.uint8
-                )
-                logits = logits[: len(allowed)].masked_fill(allowed == 0, -torch.inf)
-                tokens = [int(logits.argmax())]
-            matcher.consume_tokens(tokens)
-            written += tokens
+            if forced := [] if expected else matcher.compute_ff_tokens():
+                matcher.consume_tokens(forced)
+                written += forced
+                continue
+            draft = expected[:-1][: limit - len(written) - 1] if context.can_truncate else []
+            unread = (prompt + written)[context.length :]
+            rows = context.read(unread + draft, cancelled, keep=len(draft) + 1)
+            for logits, drafted in zip(rows, [*draft, None], strict=True):
+                written.append(_best_allowed(prior.applied(logits, written), matcher))
+                matcher.consume_token(written[-1])
+                if written[-1] != drafted or matcher.is_stopped():
+                    break
+            if draft:
+                context.truncate(len(prompt) + len(written) - 1)
         _raise_if_failed(matcher)
         return Completion(written, "stop", cached_tokens)
 
@@ -115,6 +122,11 @@ class Decoder:
         if len(self._prefixes) > _CACHED_PREFIXES:
             del self._prefixes[next(iter(self._prefixes))]
         return context
+
+
+def _best_allowed(logits: torch.Tensor, matcher: LLMatcher) -> int:
+    allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
+    return int(logits[: len(allowed)].masked_fill(allowed == 0, -torch.inf).argmax())
 
 
 def compile_grammar(vocabulary: LLTokenizer, lark: str) -> LLMatcher:

@@ -17,6 +17,7 @@ from models.errors import ModelError, first_line
 ATTEMPTS = 3
 REASONING_TOKENS = 4096
 """Added to `max_tokens`: hidden reasoning counts against it, and could leave nothing to show."""
+_NOT_SENT = ("max_calls", "drafts")
 
 
 class HostedChatModel(BaseChatModel):
@@ -84,7 +85,7 @@ class HostedChatModel(BaseChatModel):
         return self._check(result, kwargs.get("max_calls"))
 
     def _options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        options = {key: value for key, value in given.items() if key != "max_calls"}
+        options = {key: value for key, value in given.items() if key not in _NOT_SENT}
         if max_tokens := options.pop("max_tokens", None):
             options |= self._limit_output(max_tokens)
         return options

@@ -1,0 +1,156 @@
+"""`pulley eval`: put an exam's questions to the configured model, and mark the replies."""
+
+import html
+import re
+import statistics
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from rich.progress import track
+
+from bot.app import open_assistant
+from bot.assistant import Assistant, as_reply
+from bot.errors import SetupError
+from bot.messages import Reply
+from bot.settings import Settings
+from bot.terminal import question
+from tools.domain import Ref
+
+PASS_MARK = 0.95
+# A reply that said everything would hold every expected word, so its length is marked too.
+REPLY_CHARS = 1300
+CHARS_PER_PULL_REQUEST = 220
+
+
+class Expected(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    prs: set[int] | None = None
+    ci: dict[int, str] = {}
+    outcome: str | None = None
+    has: list[list[str]] = []
+    """One of each group must be in the reply."""
+    lacks: list[str] = Field(default=[], alias="not")
+
+
+class ExamTurn(BaseModel):
+    q: str
+    expect: Expected
+
+
+class ExamThread(BaseModel):
+    kind: str
+    user: str
+    turns: list[ExamTurn] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: str
+    question: str
+    plan: str
+    faults: list[str]
+    first_seconds: float
+    final_seconds: float
+
+
+async def sit(settings: Settings, path: Path, every: int) -> int:
+    threads = _read(path)[::every]
+    async with open_assistant(settings) as assistant:
+        model = await assistant.conversation.warm_up()
+        marks = []
+        for thread in track(threads, "Asking", transient=True):
+            marks += await _take(assistant, thread)
+    print(_report(marks, model))
+    right = sum(not mark.faults for mark in marks)
+    return int(right < PASS_MARK * len(marks) or _false_ci(marks) > 0)
+
+
+def faults(reply: Reply, expected: Expected, truth: Mapping[str, str]) -> Iterator[str]:
+    text = html.unescape(re.sub(r"<https?://[^|>]*\|([^>]*)>", r"\1", reply.text))
+    about = {Ref.parse(ref).number for ref in reply.prs}
+    stated = {Ref.parse(ref).number for ref in reply.ci}
+    yield from (
+        f"false CI: {ref} {state}" for ref, state in reply.ci.items() if truth[ref] != state
+    )
+    if expected.prs not in (None, about):
+        yield f"is about {sorted(about)}, not {sorted(expected.prs or ())}"
+    if expected.outcome not in (None, reply.outcome):
+        yield f"the outcome is {reply.outcome}, not {expected.outcome}"
+    yield from (f"does not give the CI of #{n}" for n in expected.ci if n not in stated)
+    for group in [*expected.has, *([f"#{number}"] for number in about)]:
+        if not any(_holds(text, wanted) for wanted in group):
+            yield f"lacks {' or '.join(group)}"
+    yield from (f"says {banned}" for banned in expected.lacks if _holds(reply.text, banned))
+    subjects = min(len(about), 7) if expected.prs is None else len(expected.prs)
+    if len(text) > REPLY_CHARS + CHARS_PER_PULL_REQUEST * subjects:
+        yield f"is too long: {len(text)} characters"
+
+
+async def _take(assistant: Assistant, thread: ExamThread) -> list[Mark]:
+    name, marks = f"exam-{uuid.uuid4()}", []
+    for turn in thread.turns:
+        asked, start = question(turn.q, name, thread.user), time.perf_counter()
+        states = [(each, time.perf_counter() - start) async for each in assistant.compose(asked)]
+        (answer, paragraphs), final_seconds = states[-1]
+        reply = as_reply(answer, paragraphs)
+        truth = {ref: (await assistant.forge.pull_request(Ref.parse(ref))).ci for ref in reply.ci}
+        found = [*faults(reply, turn.expect, truth)]
+        marks.append(Mark(thread.kind, turn.q, answer.plan, found, states[0][1], final_seconds))
+    await assistant.store.saver.adelete_thread(asked.thread)
+    return marks
+
+
+def _read(path: Path) -> list[ExamThread]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeError) as error:
+        raise SetupError(f"Cannot read the exam ({error}): see docs/evaluation.md.") from None
+    threads = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            threads += [ExamThread.model_validate_json(line)] if line.strip() else []
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            place = ", ".join(filter(None, (f"line {number}", ".".join(map(str, first["loc"])))))
+            raise SetupError(f"{path}, {place}: {first['msg']}. See docs/evaluation.md.") from None
+    if not threads:
+        raise SetupError(f"{path} holds no questions: see docs/evaluation.md.")
+    return threads
+
+
+def _holds(text: str, wanted: str) -> bool:
+    edge = r"\d" if wanted.isdigit() else "(?!)"
+    return bool(re.search(rf"(?<!{edge}){re.escape(wanted)}(?!{edge})", text, re.IGNORECASE))
+
+
+def _false_ci(marks: list[Mark]) -> int:
+    return sum(any(fault.startswith("false CI") for fault in mark.faults) for mark in marks)
+
+
+def _report(marks: list[Mark], model: str) -> str:
+    lines = [
+        f"Missed {mark.question!r}\n  plan: {mark.plan}\n  {'; '.join(mark.faults)}\n"
+        for mark in marks
+        if mark.faults
+    ]
+    by_kind = defaultdict(list)
+    for mark in marks:
+        by_kind[mark.kind].append(not mark.faults)
+    lines += [f"{kind:<12}{sum(each):>4} of {len(each)}" for kind, each in by_kind.items()]
+    right, firsts = sum(map(sum, by_kind.values())), sorted(m.first_seconds for m in marks)
+    return "\n".join(
+        (
+            *lines,
+            f"\n{model}: {right} of {len(marks)} right ({right / len(marks):.1%}), "
+            f"{_false_ci(marks)} false CI statements",
+            f"Seconds to the facts: median {statistics.median(firsts):.2f}, "
+            f"95th percentile {firsts[int(0.95 * len(firsts))]:.2f}. "
+            f"Slowest whole reply: {max(mark.final_seconds for mark in marks):.1f}",
+        )
+    )

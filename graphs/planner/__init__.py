@@ -1,0 +1,1 @@
+"""From a question to a plan: the calls that will answer it."""

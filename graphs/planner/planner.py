@@ -1,0 +1,150 @@
+"""Choosing a question's calls: the drafter proposes, and the model decides."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolCall,
+    ToolMessage,
+)
+
+from graphs.memory import Memory
+from graphs.planner.bank import Example
+from graphs.planner.drafter import Drafter
+from graphs.planner.mentions import Mentions
+from graphs.planner.nearest import Nearest
+from graphs.planner.steps import CONTEXTS
+from graphs.planner.vocabulary import MOST_CALLS, BadCall, checked, function, schemas
+from models.background import Model
+from models.calls import Draft, format_calls, new_call
+from tools.names import Names, spelled_as
+
+SURE = 0.9
+"""A draft this likely is taken without asking the model, where the shortcut is on."""
+EXAMPLES_SHOWN = 3
+EXAMPLES_SHOWN_FREELY = 12
+
+_OPEN_SCHEMAS = schemas()
+_HELP = Draft([new_call("help")], 1.0)
+_INSTRUCTIONS = (
+    "Turn each question about pull requests into the calls that answer it: one call for each "
+    "thing asked, and only the filters asked for."
+)
+_FREE_INSTRUCTIONS = (
+    "You choose look-ups for a read-only code review bot. Code writes the reply from their "
+    "results, so never answer in words. Make one call for each thing asked, all at once, with "
+    "only the filters asked for. After the results, call again only for what is still missing; "
+    "else say Done. This message comes {context} in its thread.\n\nExamples:\n{examples}"
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    message: AIMessage
+    calls: list[ToolCall]
+    mentions: Mentions
+    rejected: dict[str, str] = field(default_factory=dict)
+    """Why a call was not accepted, by its id."""
+    by_model: bool = True
+
+    @property
+    def text(self) -> str:
+        return format_calls(self.calls, _OPEN_SCHEMAS)
+
+
+class Planner:
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        drafter: Drafter,
+        embeddings: Embeddings,
+        *,
+        shortcut: bool | None = None,
+    ) -> None:
+        """Unless told, it takes the shortcut for every model that does not plan freely."""
+        self._nearest = Nearest(examples, embeddings)
+        self._drafter = drafter
+        self._shortcut = shortcut
+
+    async def warm_up(self, model: Model) -> None:
+        """Has a local model read the instructions, which it then keeps."""
+        chat = await model.chat()
+        await asyncio.to_thread(self._drafter.drafts, ["hello"], (), CONTEXTS[0])
+        if model.profile.provider == "hf" and not model.profile.plans_freely:
+            greeting = chat.bind_tools([function("help", "", {})], max_calls=1)
+            await greeting.ainvoke([*_opening([]), HumanMessage("hello")], drafts=[_HELP])
+
+    async def plan(
+        self,
+        question: str,
+        names: Names,
+        memory: Memory,
+        model: Model,
+        history: Sequence[BaseMessage] = (),
+    ) -> Plan:
+        mentions, context = Mentions.of(question), _context(memory)
+        is_free = model.profile.plans_freely
+        shortcut = not is_free if self._shortcut is None else self._shortcut
+        drafts: list[Draft] = []
+        if not history and (shortcut or not is_free):
+            known = _known(mentions, names)
+            drafts = await asyncio.to_thread(self._drafter.drafts, mentions.words, known, context)
+        if shortcut and drafts and drafts[0].probability >= SURE:
+            calls = drafts[0].calls
+            return Plan(AIMessage("", tool_calls=calls), calls, mentions, by_model=False)
+
+        count = EXAMPLES_SHOWN_FREELY if is_free else EXAMPLES_SHOWN
+        examples = await asyncio.to_thread(self._nearest.to, question, count)
+        options: dict[str, Any] = {"max_calls": MOST_CALLS}
+        if is_free:
+            tools, opening = _OPEN_SCHEMAS, _free_opening(examples, context)
+        else:
+            tools, opening = schemas(mentions.values), _opening(examples)
+            options["drafts"] = drafts
+        chat = (await model.chat()).bind_tools([dict(tool) for tool in tools], **options)
+        return _read(await chat.ainvoke([*opening, HumanMessage(question), *history]), mentions)
+
+
+def _context(memory: Memory) -> str:
+    nothing, one, a_list = CONTEXTS
+    if memory.look_ups and len(memory.focus) == 1:
+        return one
+    return a_list if memory.filter is not None else one if memory.focus else nothing
+
+
+def _known(mentions: Mentions, names: Names) -> set[str]:
+    numbers = {str(number) for number in names.numbers}
+    return {w for w in mentions.values if w in numbers or spelled_as(w, names.people)}
+
+
+def _opening(examples: Sequence[Example]) -> list[BaseMessage]:
+    """A small model follows worked examples far better than it follows instructions."""
+    messages: list[BaseMessage] = [SystemMessage(_INSTRUCTIONS)]
+    for example in examples:
+        messages += [HumanMessage(example.question), AIMessage("", tool_calls=example.calls)]
+        messages += [ToolMessage("", tool_call_id=call["id"]) for call in example.calls]
+    return messages
+
+
+def _free_opening(examples: Sequence[Example], context: str) -> list[BaseMessage]:
+    shown = "\n".join(f"{example.question} => {example.plan}" for example in examples)
+    return [SystemMessage(_FREE_INSTRUCTIONS.format(context=context, examples=shown))]
+
+
+def _read(message: AIMessage, mentions: Mentions) -> Plan:
+    """A grammar keeps a local model's calls valid. Nothing does that for one behind an API."""
+    calls: list[ToolCall] = []
+    rejected = {c["id"] or "": "The arguments are no JSON." for c in message.invalid_tool_calls}
+    for call in message.tool_calls:
+        try:
+            calls.append({**call, "args": checked(call["name"], call["args"])})
+        except BadCall as error:
+            rejected[call["id"] or ""] = str(error)
+    return Plan(message, calls, mentions, rejected)
