@@ -1,118 +1,133 @@
 """One question's way from any edge to the graph and back: who asks, what they may see."""
 
+import gc
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from dataclasses import dataclass, replace
 
+import psycopg
+
 from bot.messages import Question, Reply
-from bot.render import markup
-from bot.render.document import Paragraph
-from bot.render.reply import compose
+from bot.render.message import as_reply
+from bot.render.reply import Composed, compose
 from bot.settings import Settings
+from bot.staff import Staff, loader
 from bot.store import Store
-from graphs.answers import Answer, Notice, Refusal, subjects
-from graphs.conversation import Conversation
+from bot.switching import changed_settings
+from graphs.answers import Answer, Notice
+from graphs.conversation import Asking, Conversation
+from graphs.faults import bug
+from models.errors import ModelError
 from tools.domain import Repository
 from tools.errors import ForgeError
-from tools.findings import Listing
 from tools.forges import Forge
 from tools.masking import mask
 
 logger = logging.getLogger(__name__)
 
-QUESTION_CHARS = 2000
 
-
-@dataclass(frozen=True)
+@dataclass
 class Assistant:
     settings: Settings
+    staff: Staff
     store: Store
     forge: Forge
     conversation: Conversation
+    is_warm: bool = False
+
+    async def warm_up(self, *, everywhere: bool = True) -> str:
+        """Loads the models, and names those in use. Raises `ModelError`."""
+        await self.staff.warm_up(self.conversation.planner, everywhere=everywhere)
+        self.is_warm = True
+        logger.info("The model in use is %s.", self.staff.names)
+        return self.staff.names
+
+    async def follow_settings(self) -> None:
+        """New models take over only once they are warm. A turn keeps those that it began with."""
+        async for settings in changed_settings(self.settings):
+            try:
+                await self._switch_to(settings)
+            except ModelError as error:
+                logger.error("The settings stay as they were. %s", error)
+            gc.collect()  # A model's modules refer to each other.
+
+    async def _switch_to(self, settings: Settings) -> None:
+        staff = Staff(settings, loader(settings), self.staff)
+        await staff.warm_up(self.conversation.planner, everywhere=True)
+        self.settings, self.staff = settings, staff
+        logger.info("The new settings hold. The model in use is %s.", staff.names)
 
     async def login_of(self, user: str) -> str | None:
         return self.settings.people.get(user) or await self.store.people.login(user)
 
-    async def answer(self, question: Question) -> AsyncIterator[Reply]:
-        async for answer, paragraphs in self.compose(question):
-            yield as_reply(answer, paragraphs)
+    async def answer(self, question: Question) -> AsyncGenerator[Reply]:
+        async with aclosing(self.compose(question)) as states:
+            async for composed in states:
+                yield as_reply(composed)
 
-    async def compose(self, question: Question) -> AsyncIterator[tuple[Answer, list[Paragraph]]]:
-        now, names_repos = self.forge.now(), False
+    async def compose(self, question: Question) -> AsyncGenerator[Composed]:
+        """Raises only where the database is away, and then the question can be asked again."""
+        now = self.forge.now()
         try:
-            repositories = await self.forge.repositories()
-            names_repos = len(repositories) > 1
-            answers = self._answers(question, repositories)
-            async for answer in answers:
-                yield answer, compose(answer, now, names_repos=names_repos)
+            visible = await self._visible(question.channel)
+            if not (notice := self._refusal(question, visible)):
+                async with aclosing(self._answers(question, visible)) as answers:
+                    async for answer in answers:
+                        yield compose(answer, now, names_repos=len(visible) > 1)
+                return
+        except psycopg.OperationalError:
+            raise
         except ForgeError as error:
             logger.warning("%s", error)
-            answer = _only(Notice("error", str(error)))
-            yield answer, compose(answer, now, names_repos=names_repos)
+            notice = Notice("error", str(error))
+        except Exception:
+            notice = bug("a turn")
+        yield compose(Answer((notice,)), now, names_repos=False)
+
+    async def _visible(self, channel: str | None) -> list[Repository]:
+        sees_private = self.settings.shows_private_in(channel)
+        return [
+            repo for repo in await self.forge.repositories() if sees_private or not repo.private
+        ]
+
+    def _refusal(self, question: Question, visible: list[Repository]) -> Notice | None:
+        if not visible:
+            remedy = f"An admin can add {question.channel} to PULLEY_CHANNELS."
+            return Notice("refused", f"My repositories are not open to this channel. {remedy}")
+        most = self.settings.in_channel(question.channel).question_chars
+        if len(question.text) > most:
+            return Notice(
+                "clarify", f"That is too long for me. Ask in {most:,} characters or fewer."
+            )
+        if not question.text.strip():
+            return Notice("clarify", "What would you like to know?", with_examples=True)
+        return None
 
     async def _answers(
-        self, question: Question, repositories: Sequence[Repository]
-    ) -> AsyncIterator[Answer]:
-        sees_private = self.settings.shows_private_in(question.channel)
-        visible = [repo for repo in repositories if sees_private or not repo.private]
-        if refusal := _refusal(question, bool(visible)):
-            yield _only(refusal)
-            return
+        self, question: Question, visible: list[Repository]
+    ) -> AsyncGenerator[Answer]:
         text = " ".join(mask(question.text).replace("\0", " ").split())
         fixed_login = question.login or self.settings.people.get(question.user)
         async with self.store.thread_lock(question.thread):
-            async for answer in self.conversation.turn(
-                text.encode(errors="replace").decode(),
-                turn_id=question.id,
+            asking = Asking(
+                id=question.id,
                 thread=question.thread,
+                text=text.encode(errors="replace").decode(),
                 user=question.user,
                 login=fixed_login or await self.store.people.login(question.user),
                 repositories=visible,
-            ):
-                if answer.claimed_login and not fixed_login:
-                    await self.store.people.remember(question.user, answer.claimed_login)
-                elif answer.claimed_login and answer.claimed_login != fixed_login:
-                    told = (
-                        f"That holds for this message only: I am set to know you as {fixed_login}."
-                    )
-                    answer = replace(answer, findings=(*answer.findings, Notice("answered", told)))
-                yield answer
+                crew=self.staff.crew(question.channel),
+                policy=self.settings.in_channel(question.channel),
+            )
+            async with aclosing(self.conversation.turn(asking)) as answers:
+                async for answer in answers:
+                    yield await self._noting_login(answer, question.user, fixed_login)
 
-
-def as_reply(answer: Answer, paragraphs: list[Paragraph]) -> Reply:
-    about = {pr.ref: pr for finding in answer.findings for pr in subjects(finding)}
-    # The first status line of a pull request is the one that is shown.
-    with_status = [
-        pr
-        for finding in reversed(answer.findings)
-        if not (
-            isinstance(finding, Refusal) or (isinstance(finding, Listing) and finding.count_only)
-        )
-        for pr in subjects(finding)
-    ]
-    return Reply(
-        final=answer.final,
-        text=markup.mrkdwn(paragraphs),
-        fallback=markup.fallback(paragraphs),
-        blocks=markup.blocks(paragraphs),
-        outcome=answer.outcome,
-        prs=[str(ref) for ref in about],
-        ci={str(pr.ref): pr.ci for pr in with_status},
-    )
-
-
-def _refusal(question: Question, sees_any: bool) -> Notice | None:
-    if not sees_any:
-        remedy = f"An admin can add {question.channel} to PULLEY_CHANNELS."
-        return Notice(
-            "refused", f"My repositories are private, and not open to this channel. {remedy}"
-        )
-    if len(question.text) > QUESTION_CHARS:
-        return Notice("clarify", f"That is too long for me. Ask in {QUESTION_CHARS:,} characters.")
-    if not question.text.strip():
-        return Notice("clarify", "What would you like to know?", with_examples=True)
-    return None
-
-
-def _only(notice: Notice) -> Answer:
-    return Answer((notice,))
+    async def _noting_login(self, answer: Answer, user: str, fixed_login: str | None) -> Answer:
+        if answer.claimed_login and not fixed_login:
+            await self.store.people.remember(user, answer.claimed_login)
+        elif answer.claimed_login and answer.claimed_login != fixed_login:
+            told = f"That holds for this message only: I am set to know you as {fixed_login}."
+            return replace(answer, findings=(*answer.findings, Notice("answered", told)))
+        return answer

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 
@@ -34,13 +34,18 @@ def pulley(context: typer.Context) -> None:
 
 
 @app.command()
-def serve() -> None:
+def serve(
+    role: Annotated[
+        Literal["all", "intake", "worker"],
+        typer.Option(case_sensitive=False, help="Only take questions in, or only answer them."),
+    ] = "all",
+) -> None:
     """Run the Slack bot."""
     settings = _settings()
     _log_to_stderr(timed=True)
     from bot.serving import serve
 
-    _run(serve(settings))
+    _run(serve(settings, role))
 
 
 @app.command()

@@ -14,9 +14,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rich.progress import track
 
 from bot.app import open_assistant
-from bot.assistant import Assistant, as_reply
+from bot.assistant import Assistant
 from bot.errors import SetupError
 from bot.messages import Reply
+from bot.render.message import as_reply
 from bot.settings import Settings
 from bot.terminal import question
 from tools.domain import Ref
@@ -62,7 +63,7 @@ class Mark:
 async def sit(settings: Settings, path: Path, every: int) -> int:
     threads = _read(path)[::every]
     async with open_assistant(settings) as assistant:
-        model = await assistant.conversation.warm_up()
+        model = await assistant.warm_up(everywhere=False)
         marks = []
         for thread in track(threads, "Asking", transient=True):
             marks += await _take(assistant, thread)
@@ -97,11 +98,11 @@ async def _take(assistant: Assistant, thread: ExamThread) -> list[Mark]:
     for turn in thread.turns:
         asked, start = question(turn.q, name, thread.user), time.perf_counter()
         states = [(each, time.perf_counter() - start) async for each in assistant.compose(asked)]
-        (answer, paragraphs), final_seconds = states[-1]
-        reply = as_reply(answer, paragraphs)
+        composed, final_seconds = states[-1]
+        reply, plan = as_reply(composed), composed.answer.plan
         truth = {ref: (await assistant.forge.pull_request(Ref.parse(ref))).ci for ref in reply.ci}
         found = [*faults(reply, turn.expect, truth)]
-        marks.append(Mark(thread.kind, turn.q, answer.plan, found, states[0][1], final_seconds))
+        marks.append(Mark(thread.kind, turn.q, plan, found, states[0][1], final_seconds))
     await assistant.store.saver.adelete_thread(asked.thread)
     return marks
 

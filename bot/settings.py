@@ -11,22 +11,21 @@ from dotenv import dotenv_values
 from platformdirs import user_data_path
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     model_validator,
 )
 
 from bot.errors import SetupError
-from graphs.policy import OnMistake
+from graphs.policy import AnyCase, Policy
 from models.profiles import DEFAULT_MODEL, Profile
 
 SAMPLE_DIR = Path(__file__).parent / "sample"
 
 _OWN_VARIABLE = ("slack_", "github_", "google_", "openai_")
 """Settings with these prefixes keep the name that they have elsewhere, without `PULLEY_`."""
+_TABLES = ("channel", "profiles")
 _REPO = re.compile(
     r"(?:(?:https?://|git@)[^/:]+(?::\d+)?[/:]|github\.com/)?([\w.-]+/[\w.-]+?)(?:\.git)?(/.*)?"
 )
@@ -61,31 +60,48 @@ def _channel_ids(typed: list[str]) -> list[str]:
     return ids
 
 
-AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
+def _by_channel_id(tables: dict[str, Any]) -> dict[str, Any]:
+    return dict(zip(_channel_ids([*tables]), tables.values(), strict=True))
+
+
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 Secret = Annotated[str | None, Field(repr=False)]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+class ChannelSettings(Policy):
+    """What may differ from channel to channel."""
 
     model: str = DEFAULT_MODEL
+    planner_model: str | None = None
+    reader_model: str | None = None
+
+
+class Settings(ChannelSettings):
+    channel: Annotated[dict[str, ChannelSettings], AfterValidator(_by_channel_id)] = {}
     profiles: dict[str, Profile] = {}
     examples: UserPath | None = None
     shortcut: bool | None = None
+
     repos: Annotated[list[str], BeforeValidator(_words), AfterValidator(_repo_names)] = []
     snapshot: UserPath | None = None
     channels: Annotated[list[str], BeforeValidator(_words), AfterValidator(_channel_ids)] = []
+    allow_guests: bool = False
+    allow_external: bool = False
     people: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
+
     database_url: Secret = None
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("pulley"))
-    recursion_limit: int = Field(default=12, ge=1, le=1000)
-    on_mistake: Annotated[OnMistake, AnyCase] = "repair"
-    stale_days: float = Field(default=7, gt=0, le=3650)
+    thread_days: float = Field(default=90, gt=0, le=36_500)
+    catch_up_hours: float = Field(default=12, ge=0, le=144)
+    host: str = "127.0.0.1"
+    port: int | None = Field(default=None, ge=1, le=65_535)
     log_level: Annotated[Literal["debug", "info", "warning"], AnyCase] = "info"
+    log_format: Annotated[Literal["text", "json"], AnyCase] = "text"
+    tracing: bool = False
 
     slack_bot_token: Secret = None
     slack_app_token: Secret = None
+    slack_signing_secret: Secret = None
     slack_api_url: str | None = None
     github_token: Secret = None
     github_api_url: str = "https://api.github.com"
@@ -105,8 +121,16 @@ class Settings(BaseModel):
         return self
 
     @property
+    def cache_dir(self) -> Path:
+        return self.data_dir / "cache"
+
+    @property
     def uses_sample(self) -> bool:
         return not (self.repos or self.snapshot)
+
+    def in_channel(self, channel: str | None) -> ChannelSettings:
+        own = self.channel.get(channel or "")
+        return self.model_copy(update=own.model_dump(exclude_unset=True)) if own else self
 
     def shows_private_in(self, channel: str | None) -> bool:
         return channel is None or bool({"ALL", channel} & set(self.channels))
@@ -116,7 +140,7 @@ def load_settings(**overrides: Any) -> Settings:
     """Raises `SetupError`."""
     variables = {name.upper(): value for name, value in _read_dotenv().items()} | os.environ
     given = {name: value.strip() for name, value in variables.items() if value and value.strip()}
-    fields = {_variable(field): field for field in Settings.model_fields}
+    fields = {_variable(field): field for field in Settings.model_fields if field not in _TABLES}
     _refuse_misspelt(set(given), {*fields, "PULLEY_CONFIG"})
     from_variables = {field: given[name] for name, field in fields.items() if name in given}
     try:

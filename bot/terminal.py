@@ -36,14 +36,18 @@ async def ask(settings: Settings, text: str, thread: str | None, login: str | No
     async with open_assistant(settings) as assistant:
         if settings.uses_sample:
             logger.info(SAMPLE_NOTE)
-        outcome = await _show(assistant, question(text, thread or _new_name(), login))
+        asked = question(text, thread or _new_name(), login)
+        outcome = await _show(assistant, asked)
+        if outcome == "incomplete" and assistant.staff.is_loading:  # A first download takes long.
+            await assistant.warm_up(everywhere=False)
+            outcome = await _show(assistant, asked)
     return int(outcome == "error")
 
 
 async def chat(settings: Settings, thread: str | None, login: str | None) -> int:
     thread = thread or _new_name()
     async with open_assistant(settings) as assistant:
-        model = await assistant.conversation.warm_up()
+        model = await assistant.warm_up(everywhere=False)
         repositories = ", ".join(repo.name for repo in await assistant.forge.repositories())
         suggested = SAMPLE_QUESTIONS if settings.uses_sample else EXAMPLES
         print(f"\nPulley on {repositories}, with {model}.", *[SAMPLE_NOTE] * settings.uses_sample)
@@ -58,7 +62,7 @@ async def chat(settings: Settings, thread: str | None, login: str | None) -> int
 async def chat_in_json(settings: Settings, thread: str | None, login: str | None) -> int:
     thread = thread or _new_name()
     async with open_assistant(settings) as assistant:
-        _emit(ready=True, model=await assistant.conversation.warm_up())
+        _emit(ready=True, model=await assistant.warm_up(everywhere=False))
         async for text in _lines(prompt=""):
             try:
                 asked = _Asked.model_validate_json(text)
@@ -84,14 +88,18 @@ def question(text: str, thread: str, login: str | None) -> Question:
 async def _show(assistant: Assistant, asked: Question) -> str:
     """A terminal cannot update a message, so the model's words follow the facts."""
     console = Console(highlight=False, soft_wrap=True)
-    answers = aiter(assistant.compose(asked))
-    answer, paragraphs = await anext(answers)
-    console.print(markup.terminal(paragraphs))
-    with nullcontext() if answer.final else console.status("The model is reading"):
-        later = [each async for each, _ in answers]
-    if later and (words := readings(later[-1])):
+    states = assistant.compose(asked)
+    first = await anext(states)
+    console.print(markup.terminal(first.paragraphs))
+    with nullcontext() if first.answer.final else console.status("The model is reading"):
+        last = [first, *[each async for each in states]][-1]
+    if last.answer.findings != first.answer.findings:
+        console.print(markup.terminal(last.paragraphs[-1:]))
+    elif words := readings(last.answer):
         console.print(markup.terminal([words]))
-    return answer.outcome
+    if last.footer:
+        console.print(markup.terminal([last.footer]), style="dim")
+    return last.answer.outcome
 
 
 async def _lines(prompt: str) -> AsyncIterator[str]:

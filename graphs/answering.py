@@ -1,16 +1,19 @@
 """The `answer` node: the facts at once, then the same facts with checked prose."""
 
 import asyncio
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from langgraph.runtime import Runtime
 
 from graphs.answers import Answer, Finding, Notice
+from graphs.faults import fatal
 from graphs.memory import Thread
 from graphs.prose import assignment_for, write
-from graphs.state import State, Turn
-from graphs.supervisor import has_failed
+from graphs.state import Result, Round, State, Turn
+from graphs.trace import trace
 
 MOST_PROSE = 3
 MOST_WAITING = 10
@@ -19,35 +22,31 @@ MOST_WAITING = 10
 async def answer(state: State, runtime: Runtime[Turn]) -> State:
     turn = runtime.context
     facts = collect(state, turn)
-    offered = (assignment_for(finding, turn.model.profile) for finding in facts.findings)
+    profile = turn.crew.reading.first.profile
+    offered = (assignment_for(finding, profile) for finding in facts.findings)
     assignments = dict([(i, each) for i, each in enumerate(offered) if each][:MOST_PROSE])
     if assignments:
         facts = replace(facts, awaiting_prose=len(assignments))
         runtime.stream_writer(replace(facts, final=False))
-        written = await asyncio.gather(*(write(each, turn.model) for each in assignments.values()))
+        written = await asyncio.gather(*(write(each, turn) for each in assignments.values()))
         facts = replace(facts, prose=dict(zip(assignments, written, strict=True)))
     return {"answer": facts, "thread": remember(state, turn, facts)}
 
 
-def collect(state: State, turn: Turn) -> Answer:
+def collect(state: State, turn: Turn, *notices: Notice) -> Answer:
     """What has been found so far, in the order asked, each thing once."""
     rounds = state.get("rounds", [])
-    results = sorted(state.get("results", []), key=lambda result: result.position)
     findings: list[Finding] = []
-    if has_failed(results, turn):
-        told = (f.text for r in results if r.fault for f in r.findings if isinstance(f, Notice))
-        findings.append(Notice("error", f"I stopped at a mistake. {next(told)}"))
-    else:
-        messages = [each.message for each in rounds]
-        tried_again = [each for each in messages if each.tool_calls or each.invalid_tool_calls][:-1]
-        mended = {c["id"] for m in tried_again for c in (*m.tool_calls, *m.invalid_tool_calls)}
-        for result in results:
-            if not (result.fault == "bad_call" and result.call_id in mended):
-                findings += [finding for finding in result.findings if finding not in findings]
+    for result in sorted(state.get("results", []), key=lambda result: result.position):
+        if not _was_mended(result, rounds, turn.question):
+            findings += [finding for finding in result.findings if finding not in findings]
+    findings += notices
+    failure = fatal(findings, turn.policy)
     return Answer(
-        tuple(findings),
+        (failure,) if failure else tuple(findings),
         claimed_login=next((each.claimed_login for each in rounds if each.claimed_login), None),
         plan=" ".join(each.plan for each in rounds).strip(),
+        planned_by=tuple(each.model for each in rounds if each.model),
     )
 
 
@@ -60,4 +59,23 @@ def remember(state: State, turn: Turn, given: Answer) -> dict[str, Any]:
     after = turn.memory.after(
         turn.question, given.findings, dict([*waiting.items()][-MOST_WAITING:])
     )
-    return Thread(turn_id=turn.id, before=turn.memory, after=after).model_dump(mode="json")
+    thread = Thread(
+        turn_id=turn.id, before=turn.memory, after=after, trace=trace(state, turn, given)
+    )
+    return thread.model_dump(mode="json")
+
+
+def _was_mended(result: Result, rounds: Sequence[Round], question: str) -> bool:
+    """The model's own slip goes unsaid once it has tried again. What the asker named does not."""
+    retried = [each for each in rounds if each.call_ids][:-1]
+    if not any(result.call_id in each.call_ids for each in retried):
+        return False
+    if result.faults != {"mistake"} or len(result.findings) > 1:
+        return result.faults == {"bad_call"}
+    calls = (call for each in retried for call in each.message.tool_calls)
+    arguments = next(call["args"] for call in calls if call["id"] == result.call_id)
+    return not _words(str([*arguments.values()])) & _words(question)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\d+|[^\W\d]+", text.casefold()))

@@ -10,6 +10,7 @@ from tools.findings import Listing, Report
 Outcome = Literal[
     "answered", "not_found", "clarify", "refused", "out_of_scope", "incomplete", "error"
 ]
+Fault = Literal["bad_call", "mistake", "outage", "limit", "bug"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Notice:
     outcome: Outcome
     text: str
     with_examples: bool = False
+    fault: Fault | None = None
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,29 @@ def subjects(finding: Finding) -> tuple[PullRequest, ...]:
 
 
 @dataclass(frozen=True)
+class Prose:
+    text: str
+    """The sentences that passed the check, if any."""
+    model: str | None = None
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
 class Answer:
     findings: tuple[Finding, ...]
     final: bool = True
-    prose: Mapping[int, str] = field(default_factory=dict)
-    """The model's checked sentences, by the position of the finding that they are about."""
+    prose: Mapping[int, Prose] = field(default_factory=dict)
+    """By the position of the finding that it is about."""
     awaiting_prose: int = 0
     """How many findings were offered to the model, so that room is kept for its words."""
     claimed_login: str | None = None
     plan: str = ""
+    planned_by: tuple[str, ...] = ()
+
+    @property
+    def models(self) -> list[str]:
+        writers = (prose.model for prose in self.prose.values() if prose.model)
+        return [*dict.fromkeys((*self.planned_by, *writers))]
 
     @property
     def outcome(self) -> Outcome:

@@ -5,9 +5,12 @@ START ─ agent ─ Send ─ queue | diff | ci ─ answer ─ END
           └─ a mistake to mend, or more ─┘
 """
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, closing
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, cast
 
 from langchain_core.embeddings import Embeddings
@@ -17,22 +20,23 @@ from langgraph.errors import GraphRecursionError
 from langgraph.graph import END, START, StateGraph
 
 from graphs.answering import answer, collect, remember
-from graphs.answers import Answer, Notice
-from graphs.memory import Thread
+from graphs.answers import Answer
+from graphs.faults import limit
+from graphs.memory import Thread, stored_thread
 from graphs.planner.planner import Planner
 from graphs.policy import Policy
 from graphs.specialists.ci import ci_agent
 from graphs.specialists.diff import diff_agent
 from graphs.specialists.queue import queue_agent
-from graphs.state import State, Turn
+from graphs.state import Crew, State, Turn
 from graphs.supervisor import agent, onward, to_specialists
-from models.background import Model
 from tools.domain import Repository
 from tools.forges import Forge
 from tools.names import NameCache
 from tools.queue import Queue
 from tools.view import ForgeView, LogCache
 
+RETRY_WAITS = (0.3, 1.0, 3.0)
 SPECIALISTS = {"queue": queue_agent, "diff": diff_agent, "ci": ci_agent}
 
 
@@ -49,87 +53,98 @@ def build_graph() -> StateGraph[State, Turn]:
     return graph
 
 
+@dataclass(frozen=True)
+class Asking:
+    """A question, who asks it, and what it may see and use."""
+
+    id: str
+    thread: str
+    text: str
+    user: str
+    login: str | None
+    repositories: Sequence[Repository]
+    crew: Crew
+    policy: Policy
+
+
 class Conversation:
     def __init__(
         self,
-        *,
         forge: Forge,
-        model: Model,
         planner: Planner,
         embeddings: Embeddings,
         saver: BaseCheckpointSaver[Any],
-        policy: Policy,
     ) -> None:
+        self.planner = planner
         self._forge = forge
-        self._model = model
-        self._planner = planner
         self._embeddings = embeddings
         self._saver = saver
-        self._policy = policy
         self._graph = build_graph().compile(checkpointer=saver)
         self._logs = LogCache()
         self._names = NameCache()
 
-    async def warm_up(self) -> str:
-        """Loads the model, and names the one in use. Raises `ModelError`."""
-        await self._planner.warm_up(self._model)
-        return self._model.name
-
-    async def turn(
-        self,
-        question: str,
-        *,
-        turn_id: str,
-        thread: str,
-        user: str,
-        login: str | None,
-        repositories: Sequence[Repository],
-    ) -> AsyncIterator[Answer]:
+    async def turn(self, asking: Asking) -> AsyncGenerator[Answer]:
         """Each state of the answer. The caller sees to it that a thread has one turn at a time."""
+        started, policy = time.monotonic(), asking.policy
         config = RunnableConfig(
-            configurable={"thread_id": thread}, recursion_limit=self._policy.recursion_limit
+            configurable={"thread_id": asking.thread}, recursion_limit=policy.recursion_limit
         )
-        stored = (await self._graph.aget_state(config)).values.get("thread", {})
-        with closing(ForgeView(self._forge, repositories, self._logs)) as view:
-            names = (await self._names.read(view)).including(login)
+        stored = await stored_thread(self._saver, asking.thread) or Thread()
+        waits = RETRY_WAITS if policy.on_forge_outage == "retry" else ()
+        with closing(ForgeView(self._forge, asking.repositories, self._logs, waits)) as view:
+            names = await self._names.read(view, patience=policy.turn_seconds / 2)
+            stale_after = timedelta(days=policy.stale_days)
             turn = Turn(
-                id=turn_id,
-                user=user,
-                login=login,
-                question=question,
-                memory=Thread.model_validate(stored).memory_for(turn_id),
-                queue=Queue(view, names, self._embeddings, self._policy.stale_after),
-                planner=self._planner,
-                model=self._model,
-                on_mistake=self._policy.on_mistake,
+                id=asking.id,
+                user=asking.user,
+                login=asking.login,
+                question=asking.text,
+                memory=stored.memory_for(asking.id),
+                queue=Queue(view, names.including(asking.login), self._embeddings, stale_after),
+                planner=self.planner,
+                crew=asking.crew,
+                policy=policy,
+                started=started,
             )
-            async for state in self._run(turn, config, stored):
-                yield state
-        await self._saver.aprune([thread])
+            async with aclosing(self._run(turn, config, stored)) as answers:
+                async for each in answers:
+                    yield each
+        await self._saver.aprune([asking.thread])
 
     async def _run(
-        self, turn: Turn, config: RunnableConfig, stored: dict[str, Any]
-    ) -> AsyncIterator[Answer]:
-        state = State()
+        self, turn: Turn, config: RunnableConfig, stored: Thread
+    ) -> AsyncGenerator[Answer]:
+        state, policy = State(), turn.policy
         # A turn only reads, so one that is cut off is simply run again: one checkpoint is enough.
         stream = self._graph.astream(
-            State(thread=stored),
+            State(thread=stored.model_dump(mode="json")),
             config,
             context=turn,
             stream_mode=["custom", "values"],
             durability="exit",
         )
-        with suppress(GraphRecursionError):
-            async for mode, chunk in stream:
-                if mode == "custom":
-                    yield cast(Answer, chunk)
+        reached = f"{policy.recursion_limit} steps"
+        try:
+            while part := await _next_within(stream, turn.started + policy.turn_seconds):
+                if part[0] == "custom":
+                    yield cast(Answer, part[1])
                 else:
-                    state = cast(State, chunk)
+                    state = cast(State, part[1])
+        except GraphRecursionError:
+            pass
+        except TimeoutError:
+            reached = f"{policy.turn_seconds:g} seconds"
+        finally:
+            await cast(AsyncGenerator[Any], stream).aclose()
         if "answer" in state:
             yield state["answer"]
             return
-        limit = self._policy.recursion_limit
-        notice = Notice("incomplete", f"Incomplete: I reached my step limit of {limit}.")
-        found = collect(state, turn)
+        found = collect(state, turn, limit(reached))
         await self._graph.aupdate_state(config, {"thread": remember(state, turn, found)}, "answer")
-        yield replace(found, findings=(*found.findings, notice))
+        yield found
+
+
+async def _next_within(stream: AsyncIterator[Any], deadline: float) -> Any:
+    """The time-out is not held across a `yield`, where it would cancel the reader instead."""
+    async with asyncio.timeout(deadline - time.monotonic()):
+        return await anext(stream, None)

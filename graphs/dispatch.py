@@ -3,16 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self, cast
 
 from langchain_core.messages import ToolCall
 
 from graphs.answers import Notice
+from graphs.faults import limit
 from graphs.memory import Waiting, among
 from graphs.planner.mentions import Mentions
 from graphs.planner.vocabulary import FILTER_KEYS, LISTS
 from graphs.references import targets
-from graphs.state import Result, Task, Turn
+from graphs.state import Result, Round, Task, Turn
 from models.calls import new_call
 from tools.errors import Ambiguous
 from tools.filters import PERSON_KEYS, Condition, Filter, Key
@@ -28,6 +29,9 @@ _SMALL_TALK = {
     "thanks": Notice("answered", "Any time."),
     "offtopic": Notice("out_of_scope", "I only know about pull requests, diffs and CI.", True),
 }
+_NOT_UNDERSTOOD = Notice(
+    "clarify", "I could not work out what to look up for part of that.", True, "bad_call"
+)
 _ANY_OF = ("author", "ci", "repo")
 """A pull request has one of each, so two values of these keys can only be alternatives."""
 
@@ -46,10 +50,18 @@ class Dispatch:
     turn: Turn
     mentions: Mentions
     position: int
+    calls_left: int
     tasks: list[Task] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     claimed_login: str | None = None
     waiting: Waiting | None = None
+
+    @classmethod
+    def after(
+        cls, rounds: Sequence[Round], results: Sequence[Result], turn: Turn, mentions: Mentions
+    ) -> Self:
+        made = sum(len(task.tool_calls) for each in rounds for task in each.tasks)
+        return cls(turn, mentions, len(results), turn.policy.tool_calls - made)
 
     def take(self, calls: Sequence[ToolCall]) -> None:
         waiting = self.turn.memory.waiting.get(self.turn.user)
@@ -67,8 +79,7 @@ class Dispatch:
                 self._take(call, rows)
 
     def reject(self, call_id: str, why: str) -> None:
-        notice = Notice("clarify", "I could not work out what to look up for part of that.", True)
-        self.results.append(Result(call_id, self._next(), why, (notice,), "bad_call"))
+        self.results.append(Result(call_id, self._next(), why, (_NOT_UNDERSTOOD,)))
 
     def _take(self, call: ToolCall, rows: int) -> None:
         try:
@@ -76,7 +87,7 @@ class Dispatch:
                 self._settle(call, _SMALL_TALK[call["name"]])
                 return
             for specialist, tool_calls in self._work(call["name"], call["args"], rows):
-                self.tasks.append(Task(call["id"] or "", self._next(), specialist, (*tool_calls,)))
+                self._assign(call, specialist, tool_calls)
         except Ambiguous as error:
             self._settle(call, Notice("clarify", str(error)))
         except _NeedsLogin:
@@ -84,6 +95,14 @@ class Dispatch:
             held = {"name": call["name"], "args": call["args"]}
             self.waiting = Waiting(question=self.turn.question, calls=[*earlier, held])
             self._settle(call, Notice("clarify", WHO))
+
+    def _assign(self, call: ToolCall, specialist: Specialist, tool_calls: list[ToolCall]) -> None:
+        allowed = tuple(tool_calls[: self.calls_left])
+        self.calls_left -= len(allowed)
+        if allowed:
+            self.tasks.append(Task(call["id"] or "", self._next(), specialist, allowed))
+        if len(allowed) < len(tool_calls):
+            self._settle(call, limit(f"{self.turn.policy.tool_calls} look-ups"))
 
     def _work(self, name: str, arguments: Mapping[str, Any], rows: int) -> list[Work]:
         memory = self.turn.memory

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from pydantic import BaseModel, ConfigDict
 
 from graphs.answers import Finding, Recall, subjects
@@ -73,6 +74,13 @@ class Memory(_Stored):
         return changes
 
 
+class Step(_Stored):
+    node: str
+    did: str
+    got: str
+    seconds: float = 0
+
+
 class Thread(_Stored):
     """The checkpoint's one value. A change here needs a default, or a new version."""
 
@@ -80,10 +88,16 @@ class Thread(_Stored):
     turn_id: str = ""
     before: Memory = Memory()
     after: Memory = Memory()
+    trace: tuple[Step, ...] = ()
 
     def memory_for(self, turn_id: str) -> Memory:
         """A turn that is run again, after a crash, starts from where it started before."""
         return self.before if turn_id == self.turn_id else self.after
+
+
+async def stored_thread(saver: BaseCheckpointSaver[Any], thread: str) -> Thread | None:
+    checkpoint = await saver.aget({"configurable": {"thread_id": thread}})
+    return Thread.model_validate(checkpoint["channel_values"]["thread"]) if checkpoint else None
 
 
 def among(refs: Sequence[Ref]) -> Filter:

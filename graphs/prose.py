@@ -1,16 +1,20 @@
 """The few sentences that the model writes, where something must be read."""
 
 import logging
+import time
 from dataclasses import dataclass
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from graphs.answers import Finding
+from graphs.answers import Finding, Prose
 from graphs.grounding import supported
-from models.background import Model
+from graphs.state import Turn
+from models.errors import ModelError
+from models.lineup import Model
 from models.profiles import Profile
 from tools.findings import CiReport, DiffReport
 from tools.hunks import Hunk
+from tools.masking import mask
 
 logger = logging.getLogger(__name__)
 
@@ -43,22 +47,28 @@ def assignment_for(finding: Finding, profile: Profile) -> Assignment | None:
     return None
 
 
-async def write(assignment: Assignment, model: Model) -> str:
-    """Checked prose, or nothing: the facts stand without it."""
-    messages = [
-        SystemMessage(ROLE),
-        HumanMessage(f"{assignment.evidence}\n\n{assignment.instruction}"),
-    ]
-    try:
+async def write(assignment: Assignment, turn: Turn) -> Prose:
+    """Checked prose, or none: the facts stand without it."""
+    start = time.perf_counter()
+    asking = HumanMessage(f"{assignment.evidence}\n\n{assignment.instruction}")
+
+    async def draft_by(model: Model) -> Prose:
         chat = (await model.chat()).bind(max_tokens=TOKENS_PER_SENTENCE * assignment.sentences)
-        draft = (await chat.ainvoke(messages)).text
-    except Exception:
-        logger.exception("The model wrote no prose")
-        return ""
-    logger.debug("Draft: %s", draft)
-    return supported(
-        draft, assignment.evidence, most=assignment.sentences, ci_failed=assignment.ci_failed
-    )
+        draft = (await chat.ainvoke([SystemMessage(ROLE), asking])).text
+        logger.debug("Draft: %s", draft)
+        kept = supported(
+            draft, assignment.evidence, most=assignment.sentences, ci_failed=assignment.ci_failed
+        )
+        # A fallback may be trusted with less than the model that the assignment was made for.
+        trusted = model.profile.explains_ci or not assignment.ci_failed
+        return Prose(mask(kept) if trusted else "", model.name, time.perf_counter() - start)
+
+    try:
+        falls_back = turn.policy.on_model_outage == "fallback"
+        return await turn.crew.reading.use(draft_by, falls_back=falls_back)
+    except ModelError as error:
+        logger.error("%s", error)
+        return Prose("")
 
 
 def diff_evidence(report: DiffReport) -> str:

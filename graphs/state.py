@@ -7,12 +7,20 @@ from typing import Annotated, Any, Literal, TypedDict
 from langchain_core.messages import AIMessage, ToolCall
 from langgraph.channels import UntrackedValue
 
-from graphs.answers import Answer, Finding
+from graphs.answers import Answer, Fault, Finding, Notice
 from graphs.memory import Memory, Waiting
 from graphs.planner.planner import Planner
-from graphs.policy import OnMistake
-from models.background import Model
+from graphs.policy import Policy
+from models.lineup import Lineup
 from tools.queue import Queue
+
+
+@dataclass(frozen=True)
+class Crew:
+    """The models that choose the look-ups, and those that read diffs and write prose."""
+
+    planning: Lineup
+    reading: Lineup
 
 
 @dataclass(frozen=True)
@@ -26,8 +34,10 @@ class Turn:
     memory: Memory
     queue: Queue
     planner: Planner
-    model: Model
-    on_mistake: OnMistake
+    crew: Crew
+    policy: Policy
+    started: float
+    """On the monotonic clock."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,11 @@ class Result:
     text: str
     """For the model. It holds no titles, bodies, diffs or logs."""
     findings: tuple[Finding, ...]
-    fault: Literal["bad_call", "mistake", "bug"] | None = None
+    seconds: float = 0
+
+    @property
+    def faults(self) -> set[Fault]:
+        return {each.fault for each in self.findings if isinstance(each, Notice) and each.fault}
 
 
 @dataclass(frozen=True)
@@ -57,13 +71,19 @@ class Round:
     """One step of the supervisor."""
 
     message: AIMessage
-    plan: str
-    tasks: tuple[Task, ...]
-    goes_on: bool
+    plan: str = ""
+    model: str | None = None
+    seconds: float = 0
+    tasks: tuple[Task, ...] = ()
+    goes_on: bool = False
     """Whether the supervisor wants the results back."""
-    by_model: bool = False
     claimed_login: str | None = None
     waiting: Waiting | None = None
+
+    @property
+    def call_ids(self) -> set[str]:
+        calls = (*self.message.tool_calls, *self.message.invalid_tool_calls)
+        return {call["id"] or "" for call in calls}
 
 
 class Collected(UntrackedValue[Any]):

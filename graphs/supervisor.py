@@ -1,8 +1,10 @@
-"""The `agent` node, which has the model choose the look-ups, and the edges that leave it."""
+"""The `agent` node, which has the look-ups chosen, and the edges that leave it."""
 
 import logging
 import re
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
@@ -10,62 +12,51 @@ from langgraph.types import Send
 
 from graphs.answers import Notice
 from graphs.dispatch import Dispatch
+from graphs.faults import fatal, limit
 from graphs.planner.planner import Plan
 from graphs.planner.vocabulary import LOOK_UPS
-from graphs.references import MOST_AT_ONCE
 from graphs.state import Result, Round, State, Turn
 from models.calls import new_call
+from models.errors import ModelError
 
 logger = logging.getLogger(__name__)
 
-_LAST_ROUND = Round(AIMessage(""), "", (), goes_on=False)
-
 
 async def agent(state: State, runtime: Runtime[Turn]) -> State:
-    turn = runtime.context
+    turn, start = runtime.context, time.perf_counter()
     rounds, results = state.get("rounds", []), state.get("results", [])
-    if any(result.fault == "bug" for result in results) or has_failed(results, turn):
-        return {"rounds": [_LAST_ROUND]}
+    if _must_stop(rounds, results, turn):
+        return _stop(results)
     try:
-        plan = await turn.planner.plan(
-            turn.question,
-            turn.queue.names,
-            turn.memory,
-            turn.model,
-            _history(rounds, results),
-        )
-    except Exception:
-        logger.exception("The model gave no plan")
-        notice = Notice("error", f"The model ({turn.model.name}) did not answer. Ask me again.")
-        return {
-            "rounds": [_LAST_ROUND],
-            "results": [Result("", len(results) + 1, "", (notice,), "bug")],
-        }
+        plan = await _plan(turn, _history(rounds, results))
+    except ModelError as error:
+        logger.error("%s", error)
+        name = turn.crew.planning.first.name
+        return _stop(results, Notice("error", f"The model ({name}) did not answer. Ask me again."))
     logger.debug("Plan: %s", plan.text)
+    if _repetitions(plan, rounds) > turn.policy.repeated_calls:
+        return _stop(results, limit(f"{turn.policy.repeated_calls} repeated calls"))
 
-    dispatch = Dispatch(turn, plan.mentions, position=len(results))
+    dispatch = Dispatch.after(rounds, results, turn, plan.mentions)
     for call_id, why in plan.rejected.items():
         dispatch.reject(call_id, why)
-    overlooked = [] if rounds or plan.rejected else _overlooked(plan, turn)
-    calls = [*plan.calls, *overlooked[:MOST_AT_ONCE]]
-    dispatch.take(calls or ([] if rounds or plan.rejected else [new_call("offtopic")]))
-    if left_out := [f"#{call['args']['pr']}" for call in overlooked[MOST_AT_ONCE:]]:
-        notice = Notice(
-            "incomplete", f"That is too many at once: I left out {', '.join(left_out)}."
-        )
-        dispatch.results.append(Result("", dispatch.position + 1, "", (notice,)))
-
-    mends = bool(plan.rejected) and turn.on_mistake == "repair"
-    looks_further = turn.model.profile.plans_freely and bool(plan.calls and dispatch.tasks)
+    if rounds or plan.rejected:
+        dispatch.take(plan.calls)
+    else:
+        dispatch.take([*plan.calls, *_overlooked(plan, turn)] or [new_call("offtopic")])
+    looks_further = plan.is_free and bool(plan.calls and dispatch.tasks)
     this_round = Round(
         message=plan.message,
         plan=plan.text,
-        by_model=plan.by_model,
+        model=plan.model,
+        seconds=time.perf_counter() - start,
         tasks=tuple(dispatch.tasks),
-        goes_on=mends or (looks_further and not plan.rejected),
         claimed_login=dispatch.claimed_login,
         waiting=dispatch.waiting,
     )
+    if looks_further or plan.rejected:
+        goes_on = not _must_stop([*rounds, this_round], [*results, *dispatch.results], turn)
+        this_round = replace(this_round, goes_on=goes_on)
     return {"rounds": [this_round], "results": dispatch.results}
 
 
@@ -78,9 +69,35 @@ def onward(state: State) -> str:
     return "agent" if state["rounds"][-1].goes_on else "answer"
 
 
-def has_failed(results: Sequence[Result], turn: Turn) -> bool:
-    mistaken = any(result.fault in ("bad_call", "mistake") for result in results)
-    return mistaken and turn.on_mistake == "fail"
+async def _plan(turn: Turn, history: Sequence[BaseMessage]) -> Plan:
+    return await turn.crew.planning.use(
+        lambda model: turn.planner.plan(
+            turn.question, turn.queue.names, turn.memory, model, history
+        ),
+        falls_back=turn.policy.on_model_outage == "fallback",
+    )
+
+
+def _must_stop(rounds: Sequence[Round], results: Sequence[Result], turn: Turn) -> bool:
+    """The model is not asked about a bug, past a limit, or once its repairs are used up."""
+    if any(result.faults & {"bug", "limit"} for result in results):
+        return True
+    mistaken = {result.call_id for result in results if result.faults & {"bad_call", "mistake"}}
+    mistaken_rounds = sum(bool(mistaken & each.call_ids) for each in rounds)
+    repairs = turn.policy.repairs if turn.policy.on_mistake == "repair" else 0
+    findings = (finding for result in results for finding in result.findings)
+    return mistaken_rounds > repairs or bool(fatal(findings, turn.policy))
+
+
+def _stop(results: Sequence[Result], *notices: Notice) -> State:
+    told = [Result("", len(results) + 1, "", notices)] if notices else []
+    return {"rounds": [Round(AIMessage(""))], "results": told}
+
+
+def _repetitions(plan: Plan, rounds: Sequence[Round]) -> int:
+    messages = [*(each.message for each in rounds), plan.message]
+    calls = [{(c["name"], str(sorted(c["args"].items()))) for c in m.tool_calls} for m in messages]
+    return sum(map(len, calls)) - len(set().union(*calls))
 
 
 def _history(rounds: Sequence[Round], results: Sequence[Result]) -> list[BaseMessage]:
@@ -90,8 +107,7 @@ def _history(rounds: Sequence[Round], results: Sequence[Result]) -> list[BaseMes
         for call in (*message.tool_calls, *message.invalid_tool_calls):
             own = [result for result in results if result.call_id == call["id"]]
             text = "\n".join(result.text for result in own) or "Done."
-            failed = any(result.fault for result in own)
-            status = "error" if failed else "success"
+            status = "error" if any(result.faults for result in own) else "success"
             messages.append(ToolMessage(text, tool_call_id=call["id"], status=status))
     return messages
 
@@ -100,9 +116,9 @@ def _overlooked(plan: Plan, turn: Turn) -> list[ToolCall]:
     """Look-ups for pull requests that the question clearly names and the plan leaves out."""
     names = [call["name"] for call in plan.calls]
     used = re.findall(r"\d+", str([call["args"] for call in plan.calls]))
-    # "Not 413, 423" names the one that it takes back.
+    # "Not #413, #423" names the one that it takes back.
     taken_back = {ref.number for ref in turn.memory.focus} if "same" in names else set()
-    kind = next((name for name in reversed(names) if name in (*LOOK_UPS, "same")), "pr")
+    kind = next((name for name in reversed(names) if name in (*LOOK_UPS, "same", "write")), "pr")
     return [
         new_call(kind, pr=str(number))
         for number in plan.mentions.marked

@@ -1,74 +1,42 @@
-"""From a model's name to a chat model that is ready to answer."""
+"""From a profile to a chat model that is ready to answer."""
 
-import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
 
 from models.errors import ModelError
-from models.profiles import Profile, resolve_profile
-
-logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class LoadedModel:
-    name: str
-    """The model in use, which is a fallback if the one asked for could not be had."""
-    chat: BaseChatModel
-    profile: Profile
+from models.profiles import Profile
 
 
 def load_model(
-    name: str,
-    profiles: Mapping[str, Profile],
+    profile: Profile,
     *,
     cache_dir: Path,
     google_api_key: str | None = None,
     openai_api_key: str | None = None,
     openai_base_url: str | None = None,
-) -> LoadedModel:
-    """Load a preset, one of `profiles` or a `provider:ID`, else its fallback.
+) -> BaseChatModel:
+    """Blocks, for minutes if there is a download. Raises `ModelError`."""
+    # Imported on demand: each provider takes seconds to import, and two are optional.
+    match profile.provider:
+        case "hf":
+            from models.local import load_local_model
 
-    Blocks, for minutes if there is a download. Raises `ModelError`.
-    """
+            return load_local_model(profile.model_id, int8=profile.int8, cache_dir=cache_dir)
+        case "google_genai":
+            from models.hosted.gemini import connect_gemini
 
-    def build(profile: Profile) -> BaseChatModel:
-        # Imported on demand: each provider takes seconds to import, and two are optional.
-        match profile.provider:
-            case "hf":
-                from models.local import load_local_model
-
-                return load_local_model(profile.model_id, int8=profile.int8, cache_dir=cache_dir)
-            case "google_genai":
-                from models.hosted.gemini import connect_gemini
-
-                return connect_gemini(profile, google_api_key)
-            case "openai":
-                with _needing_extra("openai"):
-                    from models.hosted.openai import connect_openai
-                return connect_openai(profile, openai_api_key, openai_base_url)
-            case _:
-                with _needing_extra("ollama"):
-                    from models.hosted.ollama import connect_ollama
-                return connect_ollama(profile)
-
-    name, profile = resolve_profile(name, profiles)
-    tried = {name}
-    while True:
-        try:
-            return LoadedModel(name, build(profile), profile)
-        except ModelError as error:
-            if profile.fallback is None:
-                raise
-            name, profile = resolve_profile(profile.fallback, profiles)
-            if name in tried:
-                raise
-            tried.add(name)
-            logger.warning("%s Going on with %s.", error, name)
+            return connect_gemini(profile, google_api_key)
+        case "openai":
+            with _needing_extra("openai"):
+                from models.hosted.openai import connect_openai
+            return connect_openai(profile, openai_api_key, openai_base_url)
+        case _:
+            with _needing_extra("ollama"):
+                from models.hosted.ollama import connect_ollama
+            return connect_ollama(profile)
 
 
 @contextmanager

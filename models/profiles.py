@@ -22,8 +22,8 @@ class Profile(BaseModel):
 
     model: str
     """`hf:ID` (a hub id or a folder), `google_genai:ID`, `ollama:ID` or `openai:ID`."""
-    fallback: str | None = None
-    """The model to use when this one cannot be had."""
+    fallbacks: tuple[str, ...] = ()
+    """The models to use, in order, when this one cannot be had or is down."""
     evidence_chars: int = Field(default=2400, gt=0)
     """How much text it is given to read."""
     explains_ci: bool = False
@@ -67,7 +67,7 @@ def _split(model: str) -> tuple[str, str]:
 
 
 PRESETS: Mapping[str, Profile] = {
-    "qwen3": Profile(model="hf:Qwen/Qwen3-1.7B", fallback="smollm2"),
+    "qwen3": Profile(model="hf:Qwen/Qwen3-1.7B", fallbacks=("smollm2",)),
     "qwen2.5-0.5b": Profile(model="hf:Qwen/Qwen2.5-0.5B-Instruct"),
     "lfm2.5": Profile(model="hf:LiquidAI/LFM2.5-1.2B-Instruct"),
     "smollm2": Profile(model="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"),
@@ -89,6 +89,12 @@ def resolve_profile(name: str, profiles: Mapping[str, Profile]) -> tuple[str, Pr
         return profile.model, profile
     choices = ", ".join({**PRESETS, **profiles})
     raise ModelError(f"Unknown model {name.strip()!r}: choose from {choices}, or {_MODEL_FORMS}.")
+
+
+def with_fallbacks(name: str, profiles: Mapping[str, Profile]) -> dict[str, Profile]:
+    """`name`, then the fallbacks that it lists. Theirs are not followed: nobody listed them."""
+    name, profile = resolve_profile(name, profiles)
+    return dict([(name, profile), *(resolve_profile(each, profiles) for each in profile.fallbacks)])
 
 
 def _fold(name: str) -> str:

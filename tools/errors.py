@@ -5,6 +5,10 @@ class ForgeError(Exception):
     """The forge could not be read. The message is one line for users: the cause and the remedy."""
 
 
+class Outage(ForgeError):
+    """The forge is down or out of reach. The same request may work in a moment."""
+
+
 class NotFound(ForgeError):
     """The forge has no such thing, or does not show it to this token."""
 

@@ -1,15 +1,17 @@
 """Who and what the queue knows by name, and which of them a typed name means."""
 
+import asyncio
 import re
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Self
 
 from tools.domain import PullRequest
-from tools.errors import Ambiguous, Unknown
+from tools.errors import Ambiguous, ForgeError, Unknown
 from tools.view import ForgeView
 
 FRESH_SECONDS = 300
@@ -52,12 +54,17 @@ class NameCache:
     def __init__(self) -> None:
         self._names: dict[frozenset[str], tuple[float, Names]] = {}
 
-    async def read(self, view: ForgeView) -> Names:
+    async def read(self, view: ForgeView, patience: float) -> Names:
+        """Old names, or none, will do while the forge is slow or down."""
         scope = frozenset(view.repositories)
-        if scope not in self._names or self._names[scope][0] < time.monotonic():
-            names = Names.of(await view.known_pull_requests(), scope)
-            self._names[scope] = time.monotonic() + FRESH_SECONDS, names
-        return self._names[scope][1]
+        expiry, names = self._names.get(scope, (0.0, Names.of((), scope)))
+        if expiry <= time.monotonic():
+            with suppress(ForgeError, TimeoutError):
+                names = Names.of(
+                    await asyncio.wait_for(view.known_pull_requests(), patience), scope
+                )
+                self._names[scope] = time.monotonic() + FRESH_SECONDS, names
+        return names
 
 
 def spelled_as(typed: str, known: Iterable[str]) -> list[str]:

@@ -3,11 +3,12 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from tools.domain import Check, Diff, PullRequest, Ref, Repository
-from tools.errors import NotFound, Unreadable
+from tools.errors import NotFound, Outage, Unreadable
 from tools.forges import Forge
 from tools.logs import Failure, read_failure
 from tools.masking import mask
@@ -35,11 +36,18 @@ class LogCache:
 class ForgeView:
     """Reaches only `repositories`, masks secrets, and fetches each thing once."""
 
-    def __init__(self, forge: Forge, repositories: Iterable[Repository], logs: LogCache) -> None:
+    def __init__(
+        self,
+        forge: Forge,
+        repositories: Iterable[Repository],
+        logs: LogCache,
+        retry_waits: Sequence[float] = (),
+    ) -> None:
         self.repositories = {repository.name: repository for repository in repositories}
         self.now = forge.now()
         self._forge = forge
         self._logs = logs
+        self._retry_waits = retry_waits
         self._fetches: dict[Hashable, asyncio.Future[Any]] = {}
 
     async def open_pull_requests(self) -> list[PullRequest]:
@@ -79,7 +87,7 @@ class ForgeView:
         return await asyncio.to_thread(_masked_diff, await self._raw_diff(pr))
 
     async def diff_since(self, pr: PullRequest, commit: str) -> Diff | None:
-        diff = await self._forge.diff_since(pr, commit)
+        diff = await self._retrying(lambda: self._forge.diff_since(pr, commit))
         return diff and await asyncio.to_thread(_masked_diff, diff)
 
     def close(self) -> None:
@@ -97,9 +105,17 @@ class ForgeView:
 
     async def _once(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
         if key not in self._fetches:
-            self._fetches[key] = asyncio.ensure_future(fetch())
-        result: T = await self._fetches[key]
+            self._fetches[key] = asyncio.ensure_future(self._retrying(fetch))
+        # Shielded: others wait for the same fetch.
+        result: T = await asyncio.shield(self._fetches[key])
         return result
+
+    async def _retrying(self, fetch: Callable[[], Awaitable[T]]) -> T:
+        for wait in self._retry_waits:
+            with suppress(Outage):
+                return await fetch()
+            await asyncio.sleep(wait)
+        return await fetch()
 
 
 def _masked(pr: PullRequest) -> PullRequest:

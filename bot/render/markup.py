@@ -34,6 +34,11 @@ def blocks(paragraphs: list[Paragraph]) -> list[dict[str, Any]]:
     ]
 
 
+def context_block(paragraph: Paragraph) -> dict[str, Any]:
+    text = {"type": "mrkdwn", "text": mrkdwn([paragraph]), "verbatim": True}
+    return {"type": "context", "elements": [text]}
+
+
 def fallback(paragraphs: list[Paragraph]) -> str:
     elements = [element for paragraph in paragraphs for element in paragraph]
     first, *rest = _packed(elements, FALLBACK_CHARS)

@@ -1,11 +1,12 @@
 """A whole answer, in as much detail as a chat message has room for."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from bot.render.ci import ci_report
 from bot.render.diff import diff_report, shared_files
 from bot.render.document import Paragraph, Span, bold, clipped, joined, length, line, some
-from bot.render.overview import overview
+from bot.render.overview import description, overview
 from bot.render.queue import listing
 from bot.render.status import Detail, Page
 from graphs.answers import Answer, Finding, Notice, Recall, Refusal, subjects
@@ -35,24 +36,35 @@ DETAILS = (
 )
 
 
-def compose(answer: Answer, now: datetime, *, names_repos: bool) -> list[Paragraph]:
+@dataclass(frozen=True)
+class Composed:
+    answer: Answer
+    paragraphs: list[Paragraph]
+
+    @property
+    def footer(self) -> Paragraph:
+        """Empty where the drafter planned and nothing was written: no model worked on it."""
+        return [line(f"Model: {', '.join(self.answer.models)}")] if self.answer.models else []
+
+
+def compose(answer: Answer, now: datetime, *, names_repos: bool) -> Composed:
     """The facts come out the same with and without prose, so an update only adds to them."""
     about = {pr.ref for finding in answer.findings for pr in subjects(finding)}
     room = min(REPLY_CHARS + CHARS_PER_PULL_REQUEST * len(about), MOST_CHARS)
     room -= PROSE_CHARS * answer.awaiting_prose
     pages = [Page(now, names_repos, detail) for detail in DETAILS]
     fitting = (page for page in pages if length(_paragraphs(answer.findings, {}, page)) <= room)
-    return _paragraphs(answer.findings, dict(answer.prose), next(fitting, pages[-1]))
+    prose = {position: each.text for position, each in answer.prose.items()}
+    return Composed(answer, _paragraphs(answer.findings, prose, next(fitting, pages[-1])))
 
 
 def readings(answer: Answer) -> Paragraph:
     """The prose alone, for an edge that has shown the facts and cannot update them."""
+    numbers = {at: subjects(answer.findings[at])[0].ref.number for at in answer.prose}
     return [
-        line(
-            bold(f"{READING} of #{subjects(answer.findings[position])[0].ref.number}:"), " ", words
-        )
-        for position, words in answer.prose.items()
-        if words
+        line(bold(f"{READING} of #{numbers[position]}:"), " ", prose.text)
+        for position, prose in answer.prose.items()
+        if prose.text
     ]
 
 
@@ -71,7 +83,8 @@ def _paragraphs(
             by_pull_request[ref] = [page.status(finding.pull_request)]
             paragraphs.append(by_pull_request[ref])
         paragraph = by_pull_request[ref]
-        paragraph += _report(finding, page)
+        said = description(finding.pull_request, page)
+        paragraph += [e for e in _report(finding, page) if not (e in said and e in paragraph)]
         if words := prose.get(position):
             paragraph.append(line(bold(f"{READING}:"), " ", words))
     diffs = {f.pull_request.ref: f for f in findings if isinstance(f, DiffReport)}

@@ -9,7 +9,7 @@ _TOKEN = re.compile(
     r"""(?:https?://)?(?:[\w.:-]+/)?(?P<linked>[\w.-]+/[\w.-]+)/pulls?/0*(?P<link>\d+)[^\s,)>]*
     | (?P<url>https?://\S+)
     | (?:(?P<noun>[pm]r)s?[ -]?\#?|(?P<repo>[\w./-]*\w)?\#)0*(?P<marked>\d+)(?![\w-])
-    | \d+(?=(?:h|hrs?|hours?|d|days?|w|wks?|weeks?|loc)\b|/\d+\b(?![/.]\w)|\+)
+    | \d+(?=(?:h|hrs?|hours?|d|days?|w|wks?|weeks?|loc)\b|(?:/\#?\d+)+(?![\w/]|\.\w)|\+)
     | (?:[.*]+/?)?[\w*](?:[\w./*+-]*[\w/*+])?(?:\[bot\])?
     | \S""",
     re.VERBOSE | re.IGNORECASE,

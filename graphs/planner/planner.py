@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
@@ -22,8 +22,8 @@ from graphs.planner.mentions import Mentions
 from graphs.planner.nearest import Nearest
 from graphs.planner.steps import CONTEXTS
 from graphs.planner.vocabulary import MOST_CALLS, BadCall, checked, function, schemas
-from models.background import Model
 from models.calls import Draft, format_calls, new_call
+from models.lineup import Model
 from tools.names import Names, spelled_as
 
 SURE = 0.9
@@ -52,7 +52,10 @@ class Plan:
     mentions: Mentions
     rejected: dict[str, str] = field(default_factory=dict)
     """Why a call was not accepted, by its id."""
-    by_model: bool = True
+    model: str | None = None
+    """None where the shortcut was taken."""
+    is_free: bool = False
+    """Whether the model wants the results back, to look further."""
 
     @property
     def text(self) -> str:
@@ -98,7 +101,7 @@ class Planner:
             drafts = await asyncio.to_thread(self._drafter.drafts, mentions.words, known, context)
         if shortcut and drafts and drafts[0].probability >= SURE:
             calls = drafts[0].calls
-            return Plan(AIMessage("", tool_calls=calls), calls, mentions, by_model=False)
+            return Plan(AIMessage("", tool_calls=calls), calls, mentions)
 
         count = EXAMPLES_SHOWN_FREELY if is_free else EXAMPLES_SHOWN
         examples = await asyncio.to_thread(self._nearest.to, question, count)
@@ -109,7 +112,8 @@ class Planner:
             tools, opening = schemas(mentions.values), _opening(examples)
             options["drafts"] = drafts
         chat = (await model.chat()).bind_tools([dict(tool) for tool in tools], **options)
-        return _read(await chat.ainvoke([*opening, HumanMessage(question), *history]), mentions)
+        message = await chat.ainvoke([*opening, HumanMessage(question), *history])
+        return replace(_read(message, mentions), model=model.name, is_free=is_free)
 
 
 def _context(memory: Memory) -> str:

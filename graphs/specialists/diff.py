@@ -12,6 +12,7 @@ from graphs.prose import diff_evidence
 from graphs.specialists.subgraph import Found, Specialist, brief, current_turn, latest_findings
 from graphs.state import Turn
 from models.calls import new_call
+from models.errors import ModelError
 from tools.diffs import diff_report
 from tools.findings import DiffReport, DiffView
 from tools.hunks import by_importance
@@ -37,7 +38,7 @@ async def read_diff(
     """A pull request's files, and the hunks that bear most on the question."""
     turn = current_turn()
     found = await find(turn.queue, target)
-    budget = turn.model.profile.evidence_chars
+    budget = turn.crew.reading.first.profile.evidence_chars
     reports = await asyncio.gather(
         *(
             diff_report(turn.queue.view, pr, view, question, budget, reviewer=reviewer, first=first)
@@ -51,7 +52,7 @@ async def read_further(messages: Sequence[AnyMessage], turn: Turn) -> AIMessage 
     """The model may only choose among this diff's own files."""
     match latest_findings(messages):
         case [DiffReport(view="code") as report] if (
-            turn.model.profile.plans_freely and report.excerpt.unread_files
+            turn.crew.reading.first.profile.plans_freely and report.excerpt.unread_files
         ):
             pass
         case _:
@@ -64,10 +65,10 @@ async def read_further(messages: Sequence[AnyMessage], turn: Turn) -> AIMessage 
     tools = [function("read_files", "Read these.", {"paths": paths})]
     asking = HumanMessage(f"{diff_evidence(report)}\n\nQuestion: {report.question}")
     try:
-        chooser = (await turn.model.chat()).bind_tools(tools)
+        chooser = (await turn.crew.reading.first.chat()).bind_tools(tools)
         reply = await chooser.ainvoke([SystemMessage(PROMPT), asking])
-    except Exception:
-        logger.exception("The model chose no further files")
+    except ModelError as error:
+        logger.error("%s", error)
         return None
     asked_for = str([call["args"] for call in reply.tool_calls])
     if not (first := tuple(path for path in offered if repr(path) in asked_for)):

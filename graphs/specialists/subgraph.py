@@ -1,6 +1,6 @@
 """The shape that every specialist has: the obvious look-ups first, then agent ⇄ tools."""
 
-import logging
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, TypedDict
 
@@ -13,14 +13,10 @@ from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command
 
 from graphs.answers import Finding, Notice
+from graphs.faults import bug
 from graphs.state import Result, State, Turn
 from tools.domain import PullRequest
 from tools.errors import Ambiguous, ForgeError, Mistake
-
-logger = logging.getLogger(__name__)
-
-FURTHER_ROUNDS = 2
-BUG = Notice("error", "A look-up failed on my side. The details are in my log.")
 
 Found = tuple[str, Sequence[Finding]]
 """What a tool returns: short text for the model, and findings for the renderer."""
@@ -46,29 +42,22 @@ class Specialist:
         self._graph = graph.compile(checkpointer=False)
 
     async def __call__(self, state: State, runtime: Runtime[Turn]) -> State:
-        task = state["task"]
+        task, turn, start = state["task"], runtime.context, time.perf_counter()
         desk = await self._graph.ainvoke(
             {"messages": [AIMessage("", tool_calls=list(task.tool_calls))]},
-            {"recursion_limit": 2 * FURTHER_ROUNDS + 3},
-            context=runtime.context,
+            {"recursion_limit": 2 * turn.policy.specialist_steps + 1},
+            context=turn,
         )
         answers = [message for message in desk["messages"] if isinstance(message, ToolMessage)]
-        findings = latest_findings(answers)
-        mistaken = any(message.status == "error" for message in answers)
-        result = Result(
-            task.call_id,
-            task.position,
-            "\n".join(message.text for message in answers),
-            tuple(findings),
-            "bug" if BUG in findings else "mistake" if mistaken else None,
-        )
-        return {"results": [result]}
+        text, findings = "\n".join(each.text for each in answers), tuple(latest_findings(answers))
+        seconds = time.perf_counter() - start
+        return {"results": [Result(task.call_id, task.position, text, findings, seconds)]}
 
     async def _agent(self, state: Desk, runtime: Runtime[Turn]) -> Desk:
-        messages = state["messages"]
-        in_budget = sum(isinstance(message, AIMessage) for message in messages) <= FURTHER_ROUNDS
-        if self._read_further and in_budget and BUG not in latest_findings(messages):
-            further = await self._read_further(messages, runtime.context)
+        messages, turn = state["messages"], runtime.context
+        steps = sum(isinstance(message, AIMessage) for message in messages)
+        if self._read_further and steps < turn.policy.specialist_steps:
+            further = await self._read_further(messages, turn)
             return {"messages": [further] if further else []}
         return {"messages": []}
 
@@ -101,15 +90,14 @@ async def _guarded(
     execute: Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]],
 ) -> ToolMessage | Command[Any]:
     """One look-up's failure costs that look-up alone, and only a mistake's text is passed on."""
-    call_id = request.tool_call["id"]
     try:
         return await execute(request)
-    except Mistake as mistake:
-        notice = Notice("clarify" if isinstance(mistake, Ambiguous) else "not_found", str(mistake))
-        return ToolMessage(notice.text, tool_call_id=call_id, artifact=[notice], status="error")
+    except Ambiguous as error:
+        text, notice = str(error), Notice("clarify", str(error))
+    except Mistake as error:
+        text, notice = str(error), Notice("not_found", str(error), fault="mistake")
     except ForgeError as error:
-        notice = Notice("error", str(error))
-        return ToolMessage("The forge could not be read.", tool_call_id=call_id, artifact=[notice])
+        text, notice = "The forge could not be read.", Notice("error", str(error), fault="outage")
     except Exception:
-        logger.exception("The tool %s failed", request.tool_call["name"])
-        return ToolMessage("", tool_call_id=call_id, artifact=[BUG])
+        text, notice = "", bug(request.tool_call["name"])
+    return ToolMessage(text, tool_call_id=request.tool_call["id"], artifact=[notice])

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from tools.errors import ForgeError, NotFound
+from tools.errors import ForgeError, NotFound, Outage
 
 CHECK_URL = (
     "Set GITHUB_API_URL to https://api.github.com, or https://HOST/api/v3 for Enterprise Server."
@@ -28,7 +28,7 @@ class RateLimited(ForgeError):
     """The message tells when the limit lifts."""
 
 
-class Overloaded(ForgeError):
+class Overloaded(Outage):
     """GitHub gave up on the request. A smaller one may work."""
 
 
@@ -43,7 +43,7 @@ def unreachable(error: httpx.RequestError) -> ForgeError:
     if isinstance(error, httpx.ReadTimeout):
         return ForgeError(f"GitHub at {host} took too long to answer. Try again in a minute.")
     cause = quoted(str(error), error.request) or type(error).__name__
-    return ForgeError(f"Cannot reach {host}: {cause}. Check the network and GITHUB_API_URL.")
+    return Outage(f"Cannot reach {host}: {cause}. Check the network and GITHUB_API_URL.")
 
 
 def rate_limited(headers: httpx.Headers, now: datetime) -> RateLimited:
@@ -63,7 +63,7 @@ def failure(response: httpx.Response, now: datetime) -> ForgeError:
     if status == 429 or (status == 403 and (spent or "rate limit" in said.lower())):
         return rate_limited(headers, now)
     if status >= 500:
-        kind = Overloaded if status in (502, 504) else ForgeError
+        kind = Overloaded if status in (502, 504) else Outage
         return kind(f"GitHub failed to answer (HTTP {status}). Try again in a minute.")
     if status == 401:
         return BadCredentials(

@@ -1,0 +1,67 @@
+"""Which models work in which channel. Each is loaded once, however many roles it has."""
+
+from collections.abc import Callable
+from functools import partial
+
+from langchain_core.language_models import BaseChatModel
+
+from bot.settings import Settings
+from graphs.planner.planner import Planner
+from graphs.state import Crew
+from models.lineup import Lineup, Model
+from models.loading import load_model
+from models.profiles import Profile, with_fallbacks
+
+Loader = Callable[[Profile], BaseChatModel]
+
+
+def loader(settings: Settings) -> Loader:
+    return partial(
+        load_model,
+        cache_dir=settings.cache_dir,
+        google_api_key=settings.google_api_key,
+        openai_api_key=settings.openai_api_key,
+        openai_base_url=settings.openai_base_url,
+    )
+
+
+class Staff:
+    def __init__(self, settings: Settings, load: Loader, before: "Staff | None" = None) -> None:
+        """Keeps the local models of `before` that are still wanted. Raises `ModelError`."""
+        earlier = before._models.values() if before else ()
+        kept = {(m.name, m.profile): m for m in earlier if m.profile.provider == "hf"}
+        self._models: dict[str, Model] = {}
+
+        def lineup(name: str) -> Lineup:
+            wanted = with_fallbacks(name, settings.profiles)
+            for each, profile in wanted.items():
+                model = kept.get((each, profile))
+                usable = model if model and not model.failed_to_load else None
+                self._models.setdefault(each, usable or Model(each, profile, load))
+            return Lineup([self._models[each] for each in wanted])
+
+        def crew(channel: str | None) -> Crew:
+            own = settings.in_channel(channel)
+            return Crew(
+                lineup(own.planner_model or own.model), lineup(own.reader_model or own.model)
+            )
+
+        self._crews = {channel: crew(channel) for channel in (None, *settings.channel)}
+
+    def crew(self, channel: str | None) -> Crew:
+        return self._crews.get(channel, self._crews[None])
+
+    @property
+    def names(self) -> str:
+        """The models in use outside the channels that have their own."""
+        crew = self.crew(None)
+        return ", ".join(dict.fromkeys((crew.planning.first.name, crew.reading.first.name)))
+
+    @property
+    def is_loading(self) -> bool:
+        return any(model.is_loading for model in self._models.values())
+
+    async def warm_up(self, planner: Planner, *, everywhere: bool) -> None:
+        for crew in self._crews.values() if everywhere else [self.crew(None)]:
+            await crew.planning.use(planner.warm_up, falls_back=False)
+            await crew.reading.use(Model.chat, falls_back=False)
