@@ -1,7 +1,9 @@
 """Real Postgres for every test that wants it: one server, and a database per test."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import psycopg
@@ -34,3 +36,11 @@ def database_url(postgres: EmbeddedPostgres) -> Iterator[str]:
 async def store(database_url: str, tmp_path: Path) -> AsyncIterator[Store]:
     async with open_store(database_url, tmp_path) as opened:
         yield opened
+
+
+@pytest.fixture
+def rig(store: Store) -> Callable[..., Any]:
+    """Builds assistants that share one database."""
+    from tests.rig import Rig  # It imports torch, which most tests can do without.
+
+    return partial(Rig, store)
