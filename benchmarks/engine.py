@@ -17,10 +17,10 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from models.calls import format_calls
 from models.engine.int8 import best_kernel
-from models.engine.weights import PROBE_TEXT, load_float32, load_int8_if_faithful
+from models.engine.weights import PROBE_TEXT, load_float, load_int8_if_faithful
 from models.hub import fetch_model, reading_model
 from models.local import LocalChatModel
-from models.profiles import resolve_profile
+from models.profiles import Profile, resolve_profile
 from models.prompts import PromptEncoder
 
 PEOPLE = ["tom", "nina", "omar", "priya", "chen"]
@@ -75,13 +75,14 @@ def main() -> None:
     arguments = parser.parse_args()
 
     model_id = resolve_profile(arguments.model, {})[1].model_id
+    profile = Profile(model=f"hf:{model_id}")  # Without thinking, which the plain loop cannot end.
     folder = fetch_model(model_id)
     with reading_model(model_id), tempfile.TemporaryDirectory() as cache_dir:
         tokenizer = AutoTokenizer.from_pretrained(folder)
         weights = load_int8_if_faithful(folder, tokenizer.encode(PROBE_TEXT), Path(cache_dir))
-        plain = load_float32(folder).model
+        plain = load_float(folder).model
     assert isinstance(tokenizer, PreTrainedTokenizerFast)
-    chat = LocalChatModel(weights.model, tokenizer, model_name=model_id)
+    chat = LocalChatModel(weights.model, tokenizer, profile)
     planner, prompts = chat.bind_tools(TOOLS), PromptEncoder(tokenizer)
 
     def time_plain(prompt: list[int], reply: AIMessage) -> tuple[str, float]:
@@ -99,7 +100,7 @@ def main() -> None:
         start = time.perf_counter()
         reply = planner.invoke(messages)
         seconds = time.perf_counter() - start
-        text, plain_seconds = time_plain(prompts.encode_transcript(messages, TOOLS)[0], reply)
+        text, plain_seconds = time_plain(prompts.encode_transcript(messages, TOOLS).tokens, reply)
         return Trial(reply, seconds, plain_seconds, text == format_calls(reply.tool_calls, TOOLS))
 
     def write(request: str) -> Trial:

@@ -10,7 +10,6 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
-from transformers.utils import logging as transformers_logging
 
 from models.errors import ModelError, first_line
 
@@ -29,13 +28,13 @@ _NEEDED_FILES = [
 _HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
-def fetch_model(model_id: str) -> Path:
+def fetch_model(model_id: str, revision: str | None = None) -> Path:
     """The folder that holds the model. The network is used only if files are missing."""
     folder = Path(model_id).expanduser()
     if not folder.is_dir():
         if not _HUB_ID.fullmatch(model_id):
             raise ModelError(f"{model_id} is neither a folder nor a hub id: check the path.")
-        folder = _find_cached(model_id) or _download(model_id)
+        folder = find_model(model_id, revision) or _download(model_id, revision)
     if not _is_complete(folder):
         raise ModelError(
             f"{model_id} lacks config.json, a tokenizer or safetensors weights: "
@@ -47,6 +46,8 @@ def fetch_model(model_id: str) -> Path:
 @contextmanager
 def reading_model(model_id: str) -> Iterator[None]:
     """Load files quietly, and turn the many errors of a bad checkpoint into one line."""
+    from transformers.utils import logging as transformers_logging  # Slow, and not always needed.
+
     shows_downloads = not are_progress_bars_disabled()
     transformers_logging.set_verbosity(logging.ERROR)
     transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
@@ -63,20 +64,32 @@ def reading_model(model_id: str) -> Iterator[None]:
         ) from error
 
 
-def _find_cached(model_id: str) -> Path | None:
+def find_model(model_id: str, revision: str | None = None) -> Path | None:
+    """The model's folder, if all of it is on this machine. The network is not used."""
     with suppress(LocalEntryNotFoundError, HFValidationError):
-        cached = snapshot_download(model_id, allow_patterns=_NEEDED_FILES, local_files_only=True)
-        if _is_complete(Path(cached)):
-            return Path(cached)
+        folder = Path(model_id).expanduser()
+        if not folder.is_dir():
+            folder = _snapshot(model_id, revision, offline=True)
+        if _is_complete(folder):
+            return folder
     return None
 
 
-def _download(model_id: str) -> Path:
+def _download(model_id: str, revision: str | None) -> Path:
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        return Path(snapshot_download(model_id, allow_patterns=_NEEDED_FILES))
+        return _snapshot(model_id, revision, offline=False)
     except Exception as error:  # The hub lets errors of its HTTP and storage back ends through.
-        raise ModelError(f"{model_id} cannot be downloaded {_explain(error)}.") from error
+        name = f"{model_id} at {revision}" if revision else model_id
+        raise ModelError(f"{name} cannot be downloaded {_explain(error)}.") from error
+
+
+def _snapshot(model_id: str, revision: str | None, *, offline: bool) -> Path:
+    return Path(
+        snapshot_download(
+            model_id, revision=revision, allow_patterns=_NEEDED_FILES, local_files_only=offline
+        )
+    )
 
 
 def _explain(error: Exception) -> str:

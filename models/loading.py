@@ -18,13 +18,13 @@ def load_model(
     openai_api_key: str | None = None,
     openai_base_url: str | None = None,
 ) -> BaseChatModel:
-    """Blocks, for minutes if there is a download. Raises `ModelError`."""
+    """Blocks, for minutes if there is a download. Asks no server. Raises `ModelError`."""
     # Imported on demand: each provider takes seconds to import, and two are optional.
     match profile.provider:
         case "hf":
             from models.local import load_local_model
 
-            return load_local_model(profile.model_id, int8=profile.int8, cache_dir=cache_dir)
+            return load_local_model(profile, cache_dir)
         case "google_genai":
             from models.hosted.gemini import connect_gemini
 

@@ -1,7 +1,7 @@
 """Which models there are, and how much each can be trusted with."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -11,8 +11,23 @@ PROVIDERS = ("hf", "google_genai", "ollama", "openai")
 DEFAULT_MODEL = "qwen3"
 
 _HOSTED_PROVIDERS = ("google_genai", "openai")
-_HOSTED_DEFAULTS = {"evidence_chars": 40_000, "explains_ci": True, "plans_freely": True}
+_HOSTED_DEFAULTS = {
+    "evidence_chars": 40_000,
+    "explains_ci": True,
+    "plans_freely": True,
+    "thinking_tokens": 4096,
+}
+_ONLY_FOR = {
+    "revision": ("hf",),
+    "device": ("hf",),
+    "precision": ("hf",),
+    "tool_calling": ("hf",),
+    "context": ("hf", "ollama"),
+    "base_url": ("google_genai", "ollama", "openai"),
+}
 _MODEL_FORMS = ", ".join(f"{provider}:ID" for provider in PROVIDERS)
+
+Precision = Literal["auto", "int8", "float32", "bfloat16", "float16"]
 
 
 class Profile(BaseModel):
@@ -30,19 +45,45 @@ class Profile(BaseModel):
     """Whether its own account of a failure is good enough to show."""
     plans_freely: bool = False
     """Whether it may take several rounds of look-ups, with no narrowed schema."""
-    int8: bool = True
-    """For `hf:` models: use int8 weights if they pass the probe."""
+    revision: str | None = Field(default=None, min_length=1)
+    """A commit, tag or branch on the hub."""
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:[0-9]{1,2})?)$")
+    """`auto` is a GPU where there is one."""
+    precision: Precision = "auto"
+    """`auto` is int8 on the CPU, if it passes the probe, and 16 bits on a GPU."""
+    tool_calling: Literal["constrained", "native"] = "constrained"
+    """Whether a local model writes its calls under our grammar, or in its own format."""
+    context: int | None = Field(default=None, gt=0)
+    """The most tokens of prompt and reply together."""
+    thinking: bool | None = None
+    """Unset, it is off for `hf:` and `ollama:`, and as the provider has it elsewhere."""
+    thinking_tokens: int = Field(default=512, ge=0)
+    """How long it may think, on top of the tokens of its answer."""
+    base_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    """The server, in place of the provider's usual one."""
     timeout_seconds: float = Field(default=60, gt=0)
     """For models behind an API: how long to wait for one attempt."""
 
     @model_validator(mode="before")
     @classmethod
-    def _trust_hosted_models(cls, fields: Any) -> Any:
+    def _trust_capable_models(cls, fields: Any) -> Any:
         if isinstance(fields, Mapping):
             provider, _ = _split(str(fields.get("model")))
             if provider in _HOSTED_PROVIDERS:
                 return {**_HOSTED_DEFAULTS, **fields}
+            if fields.get("tool_calling") == "native":
+                return {"plans_freely": True, **fields}
         return fields
+
+    @model_validator(mode="after")
+    def _refuse_what_has_no_effect(self) -> Self:
+        for name, providers in _ONLY_FOR.items():
+            is_set = getattr(self, name) != Profile.model_fields[name].default
+            if is_set and self.provider not in providers:
+                raise ValueError(f"{name} does not apply to {self.provider}: models")
+        if self.precision == "int8" and self.device not in ("auto", "cpu"):
+            raise ValueError("int8 runs on the CPU only")
+        return self
 
     @field_validator("model")
     @classmethod
@@ -68,8 +109,12 @@ def _split(model: str) -> tuple[str, str]:
 
 PRESETS: Mapping[str, Profile] = {
     "qwen3": Profile(model="hf:Qwen/Qwen3-1.7B", fallbacks=("smollm2",)),
+    "qwen3-0.6b": Profile(model="hf:Qwen/Qwen3-0.6B"),
     "qwen2.5-0.5b": Profile(model="hf:Qwen/Qwen2.5-0.5B-Instruct"),
+    "qwen3.5": Profile(model="hf:Qwen/Qwen3.5-2B"),
     "lfm2.5": Profile(model="hf:LiquidAI/LFM2.5-1.2B-Instruct"),
+    # Its template opens every reply with a thought.
+    "lfm2.5-2.6b": Profile(model="hf:LiquidAI/LFM2.5-2.6B", thinking=True, thinking_tokens=256),
     "smollm2": Profile(model="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"),
     "smollm2-360m": Profile(model="hf:HuggingFaceTB/SmolLM2-360M-Instruct"),
     "smollm2-135m": Profile(model="hf:HuggingFaceTB/SmolLM2-135M-Instruct"),

@@ -1,1 +1,1 @@
-"""The local engine: int8 weights, a reusable cache and greedy decoding, on the CPU."""
+"""The local engine: int8 weights, a reusable cache and greedy decoding."""

@@ -67,12 +67,12 @@ class Context:
     def read(self, tokens: Sequence[int], cancelled: threading.Event, *, keep: int = 1) -> Tensor:
         """Append tokens, and return the logits that follow each of the last `keep`."""
         steps = -(-len(tokens) // _TOKENS_PER_STEP)
-        for chunk in torch.tensor([tokens]).tensor_split(steps, dim=1):
+        for chunk in torch.tensor([tokens], device=self._model.device).tensor_split(steps, dim=1):
             if cancelled.is_set():
                 raise CancelledError
             output = self._model(chunk, cache=self._cache, use_cache=True, logits_to_keep=keep)
             self.length += chunk.shape[1]
-        logits: Tensor = output.logits[0]
+        logits: Tensor = output.logits[0].to("cpu", torch.float32)
         return logits
 
     def truncate(self, length: int) -> None:

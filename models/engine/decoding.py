@@ -5,7 +5,7 @@ known (tokens that the grammar forces) or likely (a draft from the caller, or fr
 """
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,88 +26,109 @@ _DRAFT_MATCH_LENGTHS = (3, 2)
 class Completion:
     tokens: list[int]
     finish_reason: Literal["stop", "length"]
-    cached_tokens: int = 0
+
+
+@dataclass
+class Continuation:
+    """A prompt and what has been written after it, in one stretch or several."""
+
+    tokens: list[int]
+    """After a stop token, add to them before writing again."""
+    cached_tokens: int
+    _context: Context
+    _context_size: int
+    _stop_tokens: Collection[int]
+    _cancelled: threading.Event
+
+    @property
+    def room(self) -> int:
+        return self._context_size - len(self.tokens)
+
+    @torch.inference_mode()
+    def write(
+        self, max_tokens: int, until: Callable[[list[int]], bool] = lambda _: False
+    ) -> Completion:
+        """Go on up to a stop token, or until what is written meets the condition."""
+        start, end = len(self.tokens), len(self.tokens) + min(max_tokens, self.room)
+
+        def take(logits: torch.Tensor) -> bool:
+            if (token := int(logits.argmax())) in self._stop_tokens:
+                return True
+            self.tokens.append(token)
+            return until(self.tokens[start:])
+
+        while len(self.tokens) < end:
+            draft = draft_from(self.tokens) if len(self.tokens) > start else []
+            if self._step(draft[: end - len(self.tokens) - 1], take):
+                return Completion(self.tokens[start:], "stop")
+        return Completion(self.tokens[start:], "length")
+
+    @torch.inference_mode()
+    def write_constrained(self, matcher: LLMatcher, prior: Prior) -> Completion:
+        """Go on to the grammar's end."""
+        start = len(self.tokens)
+
+        def take(logits: torch.Tensor) -> bool:
+            self.tokens.append(_best_allowed(prior.applied(logits, self.tokens[start:]), matcher))
+            matcher.consume_token(self.tokens[-1])
+            return matcher.is_stopped()
+
+        while not matcher.is_stopped():
+            if self.room <= 0:
+                return Completion(self.tokens[start:], "length")
+            # llguidance holds back a forced tail that could merge with what follows it, so
+            # forcing keeps to the tokenisation that the model knows.
+            if forced := matcher.compute_ff_tokens():
+                matcher.consume_tokens(forced)
+                self.tokens += forced
+                continue
+            draft = prior.likeliest_after(self.tokens[start:])[:-1]
+            self._step(draft[: self.room - 1], take)
+        _raise_if_failed(matcher)
+        return Completion(self.tokens[start:], "stop")
+
+    def _step(self, draft: list[int], take: Callable[[torch.Tensor], bool]) -> bool:
+        """Read what is unread and a draft. `take` adds a token, or says that the end has come."""
+        draft = draft if self._context.can_truncate else []
+        unread = self.tokens[self._context.length :]
+        rows = self._context.read(unread + draft, self._cancelled, keep=len(draft) + 1)
+        for logits, drafted in zip(rows, [*draft, None], strict=True):
+            settled = len(self.tokens)
+            if (has_ended := take(logits)) or self.tokens[-1] != drafted:
+                break
+        if draft:
+            self._context.truncate(settled)
+        return has_ended
 
 
 class Decoder:
     """Runs one model. It is not thread-safe."""
 
-    def __init__(self, model: PreTrainedModel, stop_tokens: Collection[int]) -> None:
+    def __init__(
+        self, model: PreTrainedModel, stop_tokens: Collection[int], context_size: int | None = None
+    ) -> None:
         self._model = model
         self._stop_tokens = stop_tokens
-        self._context_size: int = getattr(
-            model.config.get_text_config(), "max_position_embeddings", 8192
-        )
+        most: int = getattr(model.config.get_text_config(), "max_position_embeddings", 8192)
+        self._context_size = min(context_size or most, most)
         self._prefixes: dict[tuple[int, ...], Context] = {}
 
     @torch.inference_mode()
-    def write(self, prompt: list[int], max_tokens: int, cancelled: threading.Event) -> Completion:
-        """Continue the prompt up to a stop token."""
-        limit = min(max_tokens, self._room_after(prompt))
-        context = Context(self._model)
-        written: list[int] = []
-        unread = prompt
-        while len(written) < limit:
-            draft = []
-            if written and context.can_truncate:
-                draft = draft_from(prompt + written)[: limit - len(written) - 1]
-            logits = context.read(unread + draft, cancelled, keep=len(draft) + 1)
-            for token, drafted in zip(logits.argmax(-1).tolist(), [*draft, None], strict=True):
-                if token in self._stop_tokens:
-                    return Completion(written, "stop")
-                written.append(token)
-                if token != drafted:
-                    break
-            if draft:
-                context.truncate(len(prompt) + len(written) - 1)
-            unread = written[-1:]
-        return Completion(written, "length")
-
-    @torch.inference_mode()
-    def write_constrained(
-        self,
-        prompt: list[int],
-        prefix_length: int,
-        matcher: LLMatcher,
-        prior: Prior,
-        cancelled: threading.Event,
-    ) -> Completion:
-        """Continue the prompt to the grammar's end. Its first `prefix_length` tokens are cached."""
-        limit = self._room_after(prompt)
-        prefix = tuple(prompt[:prefix_length])
-        cached_tokens = prefix_length if prefix in self._prefixes else 0
-        context = self._context_after(prefix, cancelled)
-        written: list[int] = []
-        while not matcher.is_stopped():
-            if len(written) >= limit:
-                return Completion(written, "length", cached_tokens)
-            expected = prior.likeliest_after(written)
-            # llguidance holds back a forced tail that could merge with what follows it, so
-            # forcing keeps to the tokenisation that the model knows.
-            if forced := [] if expected else matcher.compute_ff_tokens():
-                matcher.consume_tokens(forced)
-                written += forced
-                continue
-            draft = expected[:-1][: limit - len(written) - 1] if context.can_truncate else []
-            unread = (prompt + written)[context.length :]
-            rows = context.read(unread + draft, cancelled, keep=len(draft) + 1)
-            for logits, drafted in zip(rows, [*draft, None], strict=True):
-                written.append(_best_allowed(prior.applied(logits, written), matcher))
-                matcher.consume_token(written[-1])
-                if written[-1] != drafted or matcher.is_stopped():
-                    break
-            if draft:
-                context.truncate(len(prompt) + len(written) - 1)
-        _raise_if_failed(matcher)
-        return Completion(written, "stop", cached_tokens)
-
-    def _room_after(self, prompt: Sequence[int]) -> int:
+    def start(
+        self, prompt: list[int], cancelled: threading.Event, prefix_length: int = 0
+    ) -> Continuation:
+        """The prompt's first `prefix_length` tokens are cached. A start ends the one before."""
         if len(prompt) >= self._context_size:
             raise PromptTooLong(
                 f"The prompt has {len(prompt)} tokens and the model's context holds "
                 f"{self._context_size}: shorten it, or choose a model with a longer context."
             )
-        return self._context_size - len(prompt)
+        prefix = tuple(prompt[:prefix_length])
+        cached_tokens = prefix_length if prefix in self._prefixes else 0
+        context = self._context_after(prefix, cancelled)
+        return Continuation(
+            [*prompt], cached_tokens, context, self._context_size, self._stop_tokens, cancelled
+        )
 
     def _context_after(self, prefix: tuple[int, ...], cancelled: threading.Event) -> Context:
         context = self._prefixes.pop(prefix, None)

@@ -1,4 +1,4 @@
-"""Loading a checkpoint: as int8 where a probe shows that it does no harm, else as float32."""
+"""Loading a checkpoint onto its device, as int8 only where a probe shows that it does no harm."""
 
 import hashlib
 import logging
@@ -13,6 +13,7 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from models.engine.int8 import Kernel, best_kernel, quantise
 from models.errors import ModelError, first_line
+from models.profiles import Precision
 
 logger = logging.getLogger(__name__)
 
@@ -54,8 +55,25 @@ class Weights:
     verdict: Verdict | None = None
 
 
-def load_float32(folder: Path) -> Weights:
-    return Weights(_read(folder, torch.float32), is_int8=False)
+def placement(device: str, precision: Precision) -> tuple[str, Precision]:
+    """The device and the precision, with each `auto` decided."""
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = [*(["cuda"] if gpus else []), *gpus, *(["mps"] * torch.mps.is_available()), "cpu"]
+    if device == "auto":
+        device = "cpu" if precision == "int8" else present[0]
+    if device not in present:
+        raise ModelError(f"torch finds no device {device}: choose from auto, {', '.join(present)}.")
+    if precision != "auto":
+        return device, precision
+    if device == "cpu":
+        return device, "int8"
+    has_bfloat16 = device != "mps" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return device, "bfloat16" if has_bfloat16 else "float16"
+
+
+def load_float(folder: Path, precision: Precision = "float32", device: str = "cpu") -> Weights:
+    model = _read(folder, getattr(torch, precision))
+    return Weights(model.to(device), is_int8=False)
 
 
 def load_int8_if_faithful(folder: Path, probe: list[int], cache_dir: Path) -> Weights:

@@ -1,45 +1,57 @@
 """What the providers' clients need in order to stand in for one another."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import asyncio
+import itertools
+import uuid
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
-from langchain_core.outputs import ChatResult
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from models.errors import ModelError, first_line
+from models.history import instructions_first, with_calls_mended
+from models.hosted.failures import pause_after, status_of
+from models.profiles import Profile
+from models.schemas import Schema, plain_tool
+from models.thinking import CLOSING, OPENING, without_thinking
 
-ATTEMPTS = 3
-REASONING_TOKENS = 4096
-"""Added to `max_tokens`: hidden reasoning counts against it, and could leave nothing to show."""
-_NOT_SENT = ("max_calls", "drafts")
+DEFAULT_MAX_TOKENS = 1024
+_BLOCKED = ("blocked", "content_filter", "safety", "recitation", "prohibited_content", "blocklist")
 
 
 class HostedChatModel(BaseChatModel):
-    """Goes before a provider's class. Adds `max_calls` and `max_tokens`; raises `ModelError`."""
+    """Goes before a provider's class. It takes a local model's options, and is async only."""
 
-    provider_name: ClassVar[str]
     remedy: ClassVar[str]
 
-    def _limit_output(self, max_tokens: int) -> dict[str, Any]:
-        """`max_tokens` in the provider's own terms."""
-        return {"max_tokens": max_tokens + REASONING_TOKENS}
+    settings: Profile
 
-    def _adapt_schema(self, schema: Mapping[str, Any]) -> dict[str, Any]:
-        """A schema without the marks that only the compact call format knows."""
-        adapted = {key: value for key, value in schema.items() if not key.startswith("x-")}
-        if "items" in schema:
-            adapted["items"] = self._adapt_schema(schema["items"])
-        if "properties" in schema:
-            adapted["properties"] = {
-                name: self._adapt_schema(spec) for name, spec in schema["properties"].items()
-            }
-        return adapted
+    def _request_options(self, max_tokens: int, thinking: bool | None) -> dict[str, Any]:
+        """The two in the provider's own terms."""
+        raise NotImplementedError
+
+    @property
+    def _may_think_aloud(self) -> bool:
+        """Whether the server may leave thoughts in the text."""
+        return False
+
+    def _adapt_schema(self, schema: Schema) -> Schema:
+        return schema
+
+    def _adapt_earlier_reply(self, message: AIMessage) -> AIMessage:
+        """Without what only the provider that wrote it would understand."""
+        return AIMessage(message.text, tool_calls=message.tool_calls)
+
+    def _make_ids_unique(self, message: AIMessage) -> None:
+        """Some servers count from zero in every reply, and results are matched to calls by id."""
+        for call in (*message.tool_calls, *message.invalid_tool_calls):
+            call["id"] = str(uuid.uuid4())
 
     def bind_tools(
         self,
@@ -48,28 +60,11 @@ class HostedChatModel(BaseChatModel):
         tool_choice: str | None = None,
         **kwargs: Any,
     ) -> Runnable[LanguageModelInput, AIMessage]:
-        functions = [convert_to_openai_tool(tool)["function"] for tool in tools]
-        adapted = [
-            {
-                "type": "function",
-                "function": {**each, "parameters": self._adapt_schema(each.get("parameters", {}))},
-            }
-            for each in functions
-        ]
+        adapted = [plain_tool(convert_to_openai_tool(tool), self._adapt_schema) for tool in tools]
         return super().bind_tools(adapted, tool_choice=tool_choice, **kwargs)
 
-    def _generate(
-        self,
-        messages: list[BaseMessage],
-        stop: list[str] | None = None,
-        run_manager: CallbackManagerForLLMRun | None = None,
-        **kwargs: Any,
-    ) -> ChatResult:
-        with self._translating_errors():
-            result = super()._generate(  # type: ignore[safe-super]
-                _instructions_first(messages), stop, run_manager, **self._options(kwargs)
-            )
-        return self._check(result, kwargs.get("max_calls"))
+    def _generate(self, *_: Any, **__: Any) -> ChatResult:
+        raise NotImplementedError("a model behind an API is used through ainvoke")
 
     async def _agenerate(
         self,
@@ -78,45 +73,69 @@ class HostedChatModel(BaseChatModel):
         run_manager: AsyncCallbackManagerForLLMRun | None = None,
         **kwargs: Any,
     ) -> ChatResult:
-        with self._translating_errors():
-            result = await super()._agenerate(
-                _instructions_first(messages), stop, run_manager, **self._options(kwargs)
-            )
-        return self._check(result, kwargs.get("max_calls"))
+        kwargs.pop("drafts", None)
+        max_calls = kwargs.pop("max_calls", None)
+        max_tokens = kwargs.pop("max_tokens", None) or DEFAULT_MAX_TOKENS
+        sent = [
+            self._adapt_earlier_reply(with_calls_mended(m)) if isinstance(m, AIMessage) else m
+            for m in instructions_first(messages)
+        ]
+        # A server cannot be made to close a thought, so the second request asks for none.
+        for thinking in dict.fromkeys((self.settings.thinking, False)):
+            options = self._request_options(max_tokens + self.settings.thinking_tokens, thinking)
+            reply = self._tidy(await self._request(sent, stop, kwargs | options))
+            reason = reply.response_metadata["finish_reason"]
+            is_empty = not (reply.text or reply.tool_calls or reply.invalid_tool_calls)
+            if not (is_empty and reason == "length"):
+                break
+        # After results, silence is a model's way to say that it needs no more.
+        has_done = reason == "stop" and isinstance(messages[-1], ToolMessage)
+        if reason in _BLOCKED or (is_empty and not has_done):
+            remedy = "raise thinking_tokens" if reason == "length" else "ask in other words"
+            raise ModelError(f"{self.settings.model} gave no reply ({reason}): {remedy}.")
+        reply.tool_calls = reply.tool_calls[:max_calls]
+        return ChatResult(generations=[ChatGeneration(message=reply)])
 
-    def _options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        options = {key: value for key, value in given.items() if key not in _NOT_SENT}
-        if max_tokens := options.pop("max_tokens", None):
-            options |= self._limit_output(max_tokens)
-        return options
+    async def _request(
+        self, messages: list[BaseMessage], stop: list[str] | None, options: dict[str, Any]
+    ) -> ChatGeneration:
+        attempts = itertools.count(1)
+        while True:
+            try:
+                # The clients' own time-outs start afresh with every byte that arrives.
+                async with asyncio.timeout(self.settings.timeout_seconds) as limit:
+                    result = await super()._agenerate(messages, stop, None, **options)
+                return result.generations[0]
+            except Exception as error:  # The clients' errors share no narrower root.
+                if limit.expired():
+                    raise ModelError(
+                        f"{self.settings.model} gave no reply in time: "
+                        "try again later, or raise timeout_seconds."
+                    ) from error
+                if (pause := pause_after(error, next(attempts))) is None:
+                    is_limited = status_of(error) == 429
+                    remedy = "wait, or raise the rate limit" if is_limited else self.remedy
+                    raise ModelError(
+                        f"{self.settings.model} failed ({first_line(error)}): {remedy}."
+                    ) from error
+            await asyncio.sleep(pause)
 
-    @contextmanager
-    def _translating_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # The clients' errors share no narrower root.
-            raise ModelError(
-                f"The request to {self.provider_name} failed ({first_line(error)}): {self.remedy}."
-            ) from error
-
-    def _check(self, result: ChatResult, max_calls: int | None) -> ChatResult:
-        generation = result.generations[0]
-        message, info = generation.message, generation.generation_info or {}
-        assert isinstance(message, AIMessage)
-        reason = str(info.get("finish_reason") or info.get("done_reason") or "blocked").lower()
+    def _tidy(self, generation: ChatGeneration) -> AIMessage:
+        """The reply with one spelling of its `finish_reason`, ids of its own, and no thoughts."""
+        reply, info = generation.message, generation.generation_info or {}
+        assert isinstance(reply, AIMessage)
+        has_content = reply.text or reply.tool_calls
+        reason = info.get("finish_reason") or info.get("done_reason")
+        reason = str(reason or ("stop" if has_content else "blocked")).lower()
         reason = "length" if reason == "max_tokens" else reason
-        # A blocked prompt or a malformed call comes back as an empty message, not as an error.
-        is_empty = not (message.text or message.tool_calls or message.invalid_tool_calls)
-        if is_empty and reason != "stop":
-            raise ModelError(f"{self.provider_name} gave no reply ({reason}): ask in other words.")
-        generation.generation_info = {**info, "finish_reason": reason}
-        message.response_metadata["finish_reason"] = reason
-        message.tool_calls = message.tool_calls[:max_calls]
-        return result
+        reply.response_metadata |= {**info, "finish_reason": reason}
+        self._make_ids_unique(reply)
 
-
-def _instructions_first(messages: list[BaseMessage]) -> list[BaseMessage]:
-    """Gemini's client drops, and some chat templates refuse, a system message that comes later."""
-    instructions = [each.text for each in messages if isinstance(each, SystemMessage)]
-    others = [each for each in messages if not isinstance(each, SystemMessage)]
-    return [SystemMessage("\n\n".join(instructions)), *others] if instructions else others
+        has_thought = reply.additional_kwargs.pop("reasoning_content", "") or CLOSING in reply.text
+        may_be_thinking = self._may_think_aloud and self.settings.thinking_tokens
+        if reason == "length" and may_be_thinking and not has_thought:
+            # Where the opening tag is in the prompt, a thought that was cut looks like an answer.
+            reply.content = ""
+        elif OPENING in reply.text or CLOSING in reply.text:
+            reply.content = without_thinking(reply.text)
+        return reply

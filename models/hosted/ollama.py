@@ -1,43 +1,65 @@
-"""An Ollama server, found through `OLLAMA_HOST`."""
+"""An Ollama server, at the profile's `base_url` or else at `OLLAMA_HOST`."""
 
+import json
 from typing import Any, ClassVar
 
+from langchain_core.messages import BaseMessage
+from langchain_core.outputs import ChatGeneration
 from langchain_ollama import ChatOllama
 
-from models.errors import ModelError, first_line
+from models.errors import ModelError, PromptTooLong, first_line
 from models.hosted.base import HostedChatModel
 from models.profiles import Profile
+from models.schemas import Schema
 
-_BASE_CONTEXT_TOKENS = 8192
+_BASE_CONTEXT_TOKENS = 16_384
 _CHARS_PER_TOKEN = 3
-_MAX_OUTPUT_TOKENS = 512
 
 
 class Ollama(HostedChatModel, ChatOllama):  # type: ignore[misc]
-    provider_name: ClassVar[str] = "Ollama"
-    remedy: ClassVar[str] = "check that it runs at OLLAMA_HOST and has pulled the model"
+    remedy: ClassVar[str] = "check that it runs at base_url or OLLAMA_HOST and has pulled the model"
 
-    def _limit_output(self, max_tokens: int) -> dict[str, Any]:
-        # Options given with a request replace all of the client's own.
-        kept = {"num_ctx": self.num_ctx, "temperature": self.temperature}
-        return {"options": {**kept, "num_predict": max_tokens}}
+    @property
+    def _context_size(self) -> int:
+        """The same for every request, since a change makes the server load the model again."""
+        needed = self.settings.evidence_chars // _CHARS_PER_TOKEN + self.settings.thinking_tokens
+        return self.settings.context or _BASE_CONTEXT_TOKENS + needed
+
+    @property
+    def _may_think_aloud(self) -> bool:
+        return True
+
+    def _request_options(self, max_tokens: int, thinking: bool | None) -> dict[str, Any]:
+        options = {"num_ctx": self._context_size, "num_predict": max_tokens, "temperature": 0}
+        return {"options": options, "reasoning": bool(thinking)}
+
+    def _adapt_schema(self, schema: Schema) -> Schema:
+        """Ollama enforces no pattern, so one would only fill the context."""
+        return {key: value for key, value in schema.items() if key != "pattern"}
+
+    async def _request(
+        self, messages: list[BaseMessage], stop: list[str] | None, options: dict[str, Any]
+    ) -> ChatGeneration:
+        """The server drops what does not fit without a word, so the size is checked here."""
+        tools = json.dumps(options.get("tools", []), ensure_ascii=False)
+        tokens = (len(tools) + sum(len(each.text) for each in messages)) // _CHARS_PER_TOKEN
+        if tokens >= self._context_size:
+            raise PromptTooLong(
+                f"The prompt has about {tokens} tokens and Ollama's context holds "
+                f"{self._context_size}: raise the profile's context."
+            )
+        return await super()._request(messages, stop, options)
 
 
 def connect_ollama(profile: Profile) -> Ollama:
     try:
         return Ollama(
+            settings=profile,
             model=profile.model_id,
-            temperature=0,
-            reasoning=False,
-            # The server's default is small, and it drops what does not fit without a word.
-            num_ctx=_BASE_CONTEXT_TOKENS + profile.evidence_chars // _CHARS_PER_TOKEN,
-            num_predict=_MAX_OUTPUT_TOKENS,
-            client_kwargs={"timeout": profile.timeout_seconds},
+            base_url=profile.base_url,
             disable_streaming=True,
-            validate_model_on_init=True,
         )
-    except Exception as error:  # Its check lets transport errors through, and wraps the others.
+    except ValueError as error:
         raise ModelError(
-            f"{profile.model} is not available ({first_line(error.__cause__ or error)}): "
-            f"start Ollama or set OLLAMA_HOST, then run `ollama pull {profile.model_id}`."
+            f"Ollama's address cannot be read ({first_line(error)}): check base_url or OLLAMA_HOST."
         ) from error
