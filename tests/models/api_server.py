@@ -4,16 +4,24 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+
+
+@dataclass
+class Refusal:
+    status: int
+    error: dict[str, Any] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)
 
 
 class ApiServer(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.status = 200
-        self.reply: dict[str, Any] = {}
+        self.replies: list[dict[str, Any] | Refusal] = [{}]
+        """Given in turn, and the last one again and again."""
         self.hangs = False
         self.closing = threading.Event()
         self.paths: list[str] = []
@@ -32,8 +40,16 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.hangs:
             self.server.closing.wait()
             return
-        body = json.dumps(self.server.reply).encode()
-        self.send_response(self.server.status)
+        replies = self.server.replies
+        reply = replies.pop(0) if len(replies) > 1 else replies[0]
+        status, headers = 200, {}
+        if isinstance(reply, Refusal):
+            status, headers = reply.status, reply.headers
+            reply = {"error": {"code": status, **reply.error}}
+        body = json.dumps(reply).encode()
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -1,19 +1,15 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
-import torch
-from transformers import (
-    AutoModelForCausalLM,
-    AutoTokenizer,
-    Lfm2Config,
-    PreTrainedModel,
-    PreTrainedTokenizerFast,
-    Qwen3Config,
-)
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from models.hub import fetch_model
-from models.profiles import PRESETS
+from models.local import LocalChatModel
+from models.profiles import PRESETS, Profile
+from tests.models.api_server import ApiServer, serving
+from tests.models.families import FAMILIES, Puppet, template, tiny_model, with_markers
 
 
 @pytest.fixture(scope="session")
@@ -27,38 +23,47 @@ def tokenizer(small_model_folder: Path) -> PreTrainedTokenizerFast:
 
 
 @pytest.fixture(scope="session")
-def tiny_model(tokenizer: PreTrainedTokenizerFast) -> Callable[[str], PreTrainedModel]:
-    """Random weights in a real architecture: `qwen3` is all attention, `lfm2` a hybrid."""
+def tokenizer_of(tokenizer: PreTrainedTokenizerFast) -> Callable[[str], PreTrainedTokenizerFast]:
+    """One tokenizer serves all families, so each call replaces the template of the one before."""
+    marked = with_markers(tokenizer)
 
-    def build(architecture: str) -> PreTrainedModel:
-        shape = {
-            "vocab_size": len(tokenizer) + 64,  # Real checkpoints pad their vocabulary too.
-            "hidden_size": 64,
-            "intermediate_size": 96,
-            "num_hidden_layers": 2,
-            "num_attention_heads": 4,
-            "num_key_value_heads": 2,
-            "max_position_embeddings": 1024,
-            "initializer_range": 0.1,
-        }
-        if architecture == "qwen3":
-            config = Qwen3Config(head_dim=16, attention_bias=True, **shape)
-        else:
-            config = Lfm2Config(layer_types=["conv", "full_attention"], **shape)
-        torch.manual_seed(0)
-        return AutoModelForCausalLM.from_config(config).eval()
+    def dress(family: str) -> PreTrainedTokenizerFast:
+        if family == "smollm2":
+            return tokenizer
+        marked.chat_template = template(family)
+        return marked
+
+    return dress
+
+
+@pytest.fixture
+def tiny_checkpoint(
+    tokenizer_of: Callable[[str], PreTrainedTokenizerFast], tmp_path: Path
+) -> Callable[[str], Path]:
+    def save(family: str) -> Path:
+        folder = tmp_path / family
+        tiny_model(FAMILIES[family].architecture).bfloat16().save_pretrained(folder)
+        tokenizer_of(family).save_pretrained(folder)
+        return folder
+
+    return save
+
+
+@pytest.fixture
+def puppet_of(
+    tokenizer_of: Callable[[str], PreTrainedTokenizerFast],
+) -> Callable[..., tuple[LocalChatModel, Puppet]]:
+    def build(family: str, **fields: Any) -> tuple[LocalChatModel, Puppet]:
+        model = tiny_model(FAMILIES[family].architecture if family in FAMILIES else "qwen2")
+        profile = Profile(model="hf:tiny", tool_calling="native", **fields)
+        tokenizer = tokenizer_of(family)
+        return LocalChatModel(model, tokenizer, profile), Puppet(model, tokenizer)
 
     return build
 
 
 @pytest.fixture
-def tiny_checkpoint(
-    tiny_model: Callable[[str], PreTrainedModel], tokenizer: PreTrainedTokenizerFast, tmp_path: Path
-) -> Callable[[str], Path]:
-    def save(architecture: str) -> Path:
-        folder = tmp_path / architecture
-        tiny_model(architecture).bfloat16().save_pretrained(folder)
-        tokenizer.save_pretrained(folder)
-        return folder
-
-    return save
+def server(monkeypatch: pytest.MonkeyPatch) -> Iterator[ApiServer]:
+    monkeypatch.setattr("models.hosted.failures.FIRST_PAUSE_SECONDS", 0.001)
+    with serving() as server:
+        yield server

@@ -6,19 +6,17 @@ from pathlib import Path
 import pytest
 import torch
 from torch import nn
-from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from transformers import PreTrainedTokenizerFast
 
 from models.engine import int8, weights
-from models.engine.context import Context
 from models.engine.decoding import Decoder, draft_from
-from models.errors import PromptTooLong
+from models.errors import ModelError, PromptTooLong
+from tests.models.families import SHAPES, tiny_model
 
-ARCHITECTURES = ["qwen3", "lfm2"]
 KERNELS = list(dict.fromkeys([int8.DynamicKernel, int8.best_kernel()]))
 PROBE = list(range(100, 140))
 NEVER = threading.Event()
 
-TinyModel = Callable[[str], PreTrainedModel]
 TinyCheckpoint = Callable[[str], Path]
 
 
@@ -55,11 +53,11 @@ def test_a_real_model_passes_the_probe(
     assert 0 < loaded.verdict.divergence < 0.05
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("family", ["qwen3", "lfm2.5"])
 def test_the_verdict_is_remembered(
-    architecture: str, tiny_checkpoint: TinyCheckpoint, tmp_path: Path
+    family: str, tiny_checkpoint: TinyCheckpoint, tmp_path: Path
 ) -> None:
-    folder = tiny_checkpoint(architecture)
+    folder = tiny_checkpoint(family)
     first = weights.load_int8_if_faithful(folder, PROBE, tmp_path)
     later = weights.load_int8_if_faithful(folder, PROBE[:3], tmp_path)
     assert first.is_int8 and later.is_int8
@@ -101,42 +99,26 @@ def test_full_precision_is_kept_where_int8_is_unfit(
     assert caplog.text.count(reason) == 2
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
-@torch.inference_mode()
-def test_a_rewound_context_reads_like_a_fresh_one(architecture: str, tiny_model: TinyModel) -> None:
-    model = tiny_model(architecture)
-    prefix, rest = list(range(100, 130)), list(range(200, 800))
-    context = Context(model)
-    context.read(prefix, NEVER)
-    context.mark()
-    for detour in ([7, 8, 9], [10]):
-        context.read(detour, NEVER)
-        context.rewind()
-    expected = model(torch.tensor([prefix + rest]), logits_to_keep=1).logits[0]
-    torch.testing.assert_close(context.read(rest, NEVER), expected, atol=1e-4, rtol=1e-4)
-    assert context.can_truncate == (architecture == "qwen3")
-
-
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_writing_equals_plain_greedy_decoding(architecture: str, tiny_model: TinyModel) -> None:
+@pytest.mark.parametrize("architecture", SHAPES)
+def test_writing_equals_plain_greedy_decoding(architecture: str) -> None:
     model = tiny_model(architecture)
     expected = model.generate(
         torch.tensor([PROBE]), do_sample=False, max_new_tokens=20, eos_token_id=None
     )[0, len(PROBE) :].tolist()
-    assert Decoder(model, ()).write(PROBE, 20, NEVER).tokens == expected
-    stopped = Decoder(model, {expected[5]}).write(PROBE, 20, NEVER)
+    assert Decoder(model, ()).start(PROBE, NEVER).write(20).tokens == expected
+    stopped = Decoder(model, {expected[5]}).start(PROBE, NEVER).write(20)
     assert (stopped.tokens, stopped.finish_reason) == (expected[:5], "stop")
 
 
 def test_drafts_save_steps_and_change_nothing(
     small_model_folder: Path, tokenizer: PreTrainedTokenizerFast
 ) -> None:
-    model = weights.load_float32(small_model_folder).model
+    model = weights.load_float(small_model_folder).model
     prompt = tokenizer.encode("".join(f"The job {n} has failed again.\n" for n in (1, 2, 3)))
     expected = model.generate(torch.tensor([prompt]), do_sample=False, max_new_tokens=20)
     steps = []
     model.register_forward_hook(lambda *_: steps.append(1))
-    written = Decoder(model, ()).write(prompt, 20, NEVER).tokens
+    written = Decoder(model, ()).start(prompt, NEVER).write(20).tokens
     assert prompt + written == expected[0].tolist()
     assert len(steps) < 15
 
@@ -146,16 +128,49 @@ def test_a_draft_follows_the_latest_and_longest_match() -> None:
     assert draft_from([1, 2, 3]) == []
 
 
-def test_cancelling_stops_at_the_next_step(tiny_model: TinyModel) -> None:
+def test_cancelling_stops_at_the_next_step() -> None:
     model, cancelled, steps = tiny_model("qwen3"), threading.Event(), []
     model.register_forward_hook(lambda *_: steps.append(cancelled.set()))
     with pytest.raises(CancelledError):
-        Decoder(model, ()).write(PROBE, 100, cancelled)
+        Decoder(model, ()).start(PROBE, cancelled).write(100)
     assert len(steps) == 1
 
 
-def test_the_context_size_bounds_prompt_and_output(tiny_model: TinyModel) -> None:
-    decoder = Decoder(tiny_model("qwen3"), ())
-    assert len(decoder.write([5] * 1022, 10, NEVER).tokens) == 2
+def test_the_context_size_bounds_prompt_and_output() -> None:
+    decoder = Decoder(tiny_model("qwen3"), (), 1024)
+    assert len(decoder.start([5] * 1022, NEVER).write(10).tokens) == 2
     with pytest.raises(PromptTooLong, match="1024 tokens"):
-        decoder.write([5] * 1024, 10, NEVER)
+        decoder.start([5] * 1024, NEVER).write(10)
+
+
+@pytest.mark.parametrize("architecture", SHAPES)
+def test_writing_in_stretches_equals_starting_afresh(architecture: str) -> None:
+    decoder = Decoder(tiny_model(architecture), ())
+    own = decoder.start(PROBE, NEVER).write(1).tokens
+    going = decoder.start([*PROBE, *own, 7, 8, 9, *PROBE], NEVER)  # Invites drafts.
+    for length in (1, 3, 2):
+        going.write(10, until=lambda written, length=length: len(written) == length)
+        going.tokens += PROBE[:2]
+    so_far, rest = [*going.tokens], going.write(10)
+    assert rest == decoder.start(so_far, NEVER).write(10)
+
+
+@pytest.mark.parametrize(
+    ("gpus", "asked", "placed"),
+    [
+        (0, ("auto", "auto"), ("cpu", "int8")),
+        (2, ("auto", "auto"), ("cuda", "bfloat16")),
+        (2, ("auto", "int8"), ("cpu", "int8")),
+        (2, ("cpu", "auto"), ("cpu", "int8")),
+        (2, ("cuda:1", "float32"), ("cuda:1", "float32")),
+    ],
+)
+def test_a_gpu_is_chosen_where_torch_reports_one(
+    gpus: int, asked: tuple[str, str], placed: tuple[str, str], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: False)
+    assert weights.placement(*asked) == placed
+    with pytest.raises(ModelError, match="no device cuda:2"):
+        weights.placement("cuda:2", "auto")

@@ -7,10 +7,26 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from models.errors import ModelError
+from models.catalogue import catalogue
+from models.errors import ModelError, PromptTooLong
 from models.loading import load_model
-from models.profiles import PRESETS, Profile, resolve_profile
-from tests.models.api_server import serving
+from models.profiles import PRESETS, Profile, resolve_profile, with_fallbacks
+from tests.models.api_server import ApiServer, Refusal
+from tests.models.schemas import TOOLS
+
+
+def load(name: str, cache_dir: Path) -> object:
+    return load_model(resolve_profile(name, {})[1], cache_dir=cache_dir)
+
+
+def run_beside(hub: ApiServer, script: str) -> str:
+    """The hub's address is read on import, so this takes a process of its own."""
+    environment = {**os.environ, "HF_ENDPOINT": hub.url, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
+    run = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+    )
+    assert run.stderr == ""
+    return run.stdout
 
 
 def test_names_tolerate_case_and_spaces() -> None:
@@ -24,13 +40,33 @@ def test_a_profile_wins_over_the_preset_of_its_name() -> None:
     assert resolve_profile("qwen3", {"Qwen3": mine}) == ("Qwen3", mine)
 
 
-def test_only_hosted_models_are_trusted_by_default() -> None:
+def test_hosted_and_native_models_plan_freely_by_default() -> None:
     assert Profile(model="openai:m").plans_freely
     assert not Profile(model="openai:m", plans_freely=False).plans_freely
+    assert Profile(model="hf:m", tool_calling="native").plans_freely
+    assert not Profile(model="hf:m", tool_calling="native", plans_freely=False).plans_freely
+    assert not Profile(model="hf:m").plans_freely
     assert not Profile(model="ollama:m").explains_ci
 
 
-@pytest.mark.parametrize("fields", [{"model": "m"}, {"model": "hf:"}, {"model": "hf:m", "x": 1}])
+def test_profiles_are_hashable_and_survive_a_dump() -> None:
+    copies = {Profile.model_validate(each.model_dump(mode="json")) for each in PRESETS.values()}
+    assert copies == set(PRESETS.values())
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"model": "m"},
+        {"model": "hf:"},
+        {"model": "hf:m", "x": 1},
+        {"model": "hf:m", "device": "gpu"},
+        {"model": "hf:m", "device": "cuda", "precision": "int8"},
+        {"model": "hf:m", "base_url": "http://models.example"},
+        {"model": "ollama:m", "base_url": "models.example"},
+        {"model": "openai:m", "revision": "main"},
+    ],
+)
 def test_a_bad_profile_is_refused(fields: dict[str, object]) -> None:
     with pytest.raises(ValidationError):
         Profile.model_validate(fields)
@@ -47,14 +83,14 @@ def test_a_bad_profile_is_refused(fields: dict[str, object]) -> None:
 )
 def test_an_unusable_model_names_its_remedy(name: str, remedy: str, tmp_path: Path) -> None:
     with pytest.raises(ModelError, match=remedy):
-        load_model(name, {}, cache_dir=tmp_path)
+        load(name, tmp_path)
 
 
 def test_a_missing_extra_is_named(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.delitem(sys.modules, "models.hosted.ollama", raising=False)
     monkeypatch.setitem(sys.modules, "langchain_ollama", None)
     with pytest.raises(ModelError, match=r"\[ollama\]"):
-        load_model("ollama:m", {}, cache_dir=tmp_path)
+        load("ollama:m", tmp_path)
 
 
 def test_a_damaged_checkpoint_is_one_line(
@@ -63,40 +99,72 @@ def test_a_damaged_checkpoint_is_one_line(
     folder = tiny_checkpoint("qwen3")
     (folder / "model.safetensors").write_text("cut short")
     with pytest.raises(ModelError, match=r"^[^\n]*cannot be loaded[^\n]*$"):
-        load_model(f"hf:{folder}", {}, cache_dir=tmp_path)
+        load(f"hf:{folder}", tmp_path)
     (folder / "model.safetensors").unlink()
     with pytest.raises(ModelError, match="safetensors weights"):
-        load_model(f"hf:{folder}", {}, cache_dir=tmp_path)
+        load(f"hf:{folder}", tmp_path)
 
 
-def test_fallbacks_in_a_circle_end(tmp_path: Path) -> None:
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
+async def test_precision_and_context_are_kept_to(
+    precision: str, tiny_checkpoint: Callable[[str], Path], tmp_path: Path
+) -> None:
+    model = f"hf:{tiny_checkpoint('lfm2.5')}"
+    chat = load_model(Profile(model=model, precision=precision, context=99), cache_dir=tmp_path)
+    assert str(chat._writer._decoder._model.dtype) == f"torch.{precision}"
+    assert (await chat.bind_tools(TOOLS[2:], max_calls=1).ainvoke("Hello")).tool_calls
+    with pytest.raises(PromptTooLong, match="holds 99"):
+        await chat.ainvoke("Hello " * 99)
+
+
+def test_only_the_fallbacks_that_are_listed_follow() -> None:
     profiles = {
-        "a": Profile(model="google_genai:m", fallback="b"),
-        "b": Profile(model="openai:m", fallback="A"),
+        "a": Profile(model="hf:a", fallbacks=("b", "A")),
+        "b": Profile(model="hf:b", fallbacks=("gemini",)),
     }
-    with pytest.raises(ModelError, match="OPENAI_API_KEY"):
-        load_model("a", profiles, cache_dir=tmp_path)
+    assert list(with_fallbacks("a", profiles)) == ["a", "b"]
 
 
-@pytest.mark.usefixtures("small_model_folder")
-def test_a_refused_download_falls_back_to_a_cached_model_in_one_line(tmp_path: Path) -> None:
+def test_a_revision_is_fetched_only_if_it_is_not_cached(
+    small_model_folder: Path, server: ApiServer
+) -> None:
+    server.replies = [Refusal(403)]
     script = f"""
-import pathlib
-from models.loading import load_model
-from models.profiles import Profile
-profiles = {{"gated": Profile(model="hf:org/gated", fallback="smollm2-135m")}}
-loaded = load_model("gated", profiles, cache_dir=pathlib.Path({str(tmp_path)!r}))
-loaded.chat.invoke("Hello", max_tokens=2)
-print(loaded.name)
+from models.hub import ModelError, fetch_model
+model_id = {PRESETS["smollm2-135m"].model_id!r}
+assert fetch_model(model_id) == fetch_model(model_id, {small_model_folder.name!r})
+try:
+    fetch_model(model_id, "v9")
+except ModelError as error:
+    print(error)
 """
-    with serving() as hub:
-        hub.status = 403
-        environment = {**os.environ, "HF_ENDPOINT": hub.url, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
-        run = subprocess.run(
-            [sys.executable, "-c", script], env=environment, capture_output=True, text=True
-        )
-    [warning] = run.stderr.splitlines()
-    assert warning.startswith("org/gated cannot be downloaded (HTTP 403)")
-    assert warning.endswith("Going on with smollm2-135m.")
-    assert run.stdout == "smollm2-135m\n"
-    assert not any("SmolLM2" in path for path in hub.paths)
+    [line] = run_beside(server, script).splitlines()
+    assert "at v9 cannot be downloaded (HTTP 403)" in line
+    assert [path.rpartition("/")[2] for path in server.paths if "SmolLM2" in path] == ["v9"]
+
+
+def test_the_catalogue_lists_profiles_and_presets(small_model_folder: Path) -> None:
+    profiles = {
+        "Qwen3": Profile(model="ollama:lfm2.5:1.2b"),
+        "folder": Profile(model=f"hf:{small_model_folder}"),
+        "lost": Profile(model="hf:/no/such/folder"),
+    }
+    rows = {row.name: row for row in catalogue(profiles)}
+    assert list(rows) == [*profiles, *(name for name in PRESETS if name != "qwen3")]
+    assert [rows[name].downloaded for name in profiles] == [None, True, False]
+    assert rows["smollm2-135m"].downloaded
+    assert all("US$10M" in rows[name].licence for name in ("Qwen3", "lfm2.5", "lfm2.5-2.6b"))
+    assert all(row.size and row.licence for row in catalogue({}) if row.model.startswith("hf:"))
+
+
+def test_no_torch_or_network_is_used_where_no_model_runs(server: ApiServer) -> None:
+    script = f"""
+import sys
+from models.catalogue import Profile, catalogue
+catalogue({{}})
+print(*{{"torch", "transformers", "langchain_core"}} & set(sys.modules), end="")
+from models.loading import load_model
+load_model(Profile(model="ollama:m", base_url={server.url!r}), cache_dir=None)
+print(*{{"models.local"}} & set(sys.modules), end="")
+"""
+    assert (run_beside(server, script), server.paths) == ("", [])

@@ -1,24 +1,24 @@
 import asyncio
 import copy
 import threading
-from collections.abc import Callable
 
 import pytest
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
-from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from transformers import PreTrainedTokenizerFast
 
-from models.calls import format_calls, parse_calls
+from models.calls import Draft, format_calls, parse_calls
 from models.embedder import load_embedder
 from models.local import LocalChatModel, load_local_model
-from models.profiles import PRESETS
+from models.profiles import PRESETS, Profile
 from models.prompts import PromptEncoder, write_transcript
+from tests.models.families import tiny_model
 from tests.models.schemas import TOOLS
 
 
 @pytest.fixture(scope="module")
 def chat(tmp_path_factory: pytest.TempPathFactory) -> LocalChatModel:
     cache_dir = tmp_path_factory.mktemp("cache")
-    return load_local_model(PRESETS["smollm2-135m"].model_id, int8=True, cache_dir=cache_dir)
+    return load_local_model(PRESETS["smollm2-135m"], cache_dir)
 
 
 def example(question: str, answer: str, result: str = "") -> list[BaseMessage]:
@@ -62,7 +62,7 @@ def test_text_cannot_spell_control_tokens(tokenizer: PreTrainedTokenizerFast) ->
     def controls(tokens: list[int]) -> list[int]:
         return [token for token in tokens if token in control]
 
-    assert controls(encoder.encode_transcript(sly, TOOLS)[0]) == []
+    assert controls(encoder.encode_transcript(sly, TOOLS).tokens) == []
     assert controls(encoder.encode_chat(sly)) == controls(encoder.encode_chat([HumanMessage("hi")]))
 
 
@@ -82,6 +82,13 @@ async def test_calls_keep_to_max_calls_and_tool_choice(chat: LocalChatModel) -> 
     assert format_calls(reply.tool_calls, TOOLS) == "help()"
 
 
+async def test_a_draft_sways_the_model_by_its_probability(chat: LocalChatModel) -> None:
+    for probability, plan in ((0.9, "ci(41)"), (0.0001, "ci(415)")):
+        drafts = [Draft(parse_calls("ci(41)", TOOLS), probability)]
+        reply = await chat.bind_tools(TOOLS, drafts=drafts).ainvoke(few_shot("build of 415"))
+        assert format_calls(reply.tool_calls, TOOLS) == plan
+
+
 async def test_the_prefix_survives_prose_in_between(chat: LocalChatModel) -> None:
     planner = chat.bind_tools(TOOLS)
     await planner.ainvoke(few_shot("everything by nina"))
@@ -99,9 +106,7 @@ def test_prose_stops_at_max_tokens(chat: LocalChatModel) -> None:
     assert reply.response_metadata["finish_reason"] == "length"
 
 
-async def test_a_cancelled_request_frees_the_worker(
-    tiny_model: Callable[[str], PreTrainedModel], tokenizer: PreTrainedTokenizerFast
-) -> None:
+async def test_a_cancelled_request_frees_the_worker(tokenizer: PreTrainedTokenizerFast) -> None:
     model, steps = tiny_model("lfm2"), []
     started, resumed = threading.Event(), threading.Event()
 
@@ -111,7 +116,7 @@ async def test_a_cancelled_request_frees_the_worker(
         resumed.wait(30)
 
     model.register_forward_hook(hold_step)
-    chat = LocalChatModel(model, tokenizer, model_name="tiny")
+    chat = LocalChatModel(model, tokenizer, Profile(model="hf:tiny"))
     request = asyncio.create_task(chat.ainvoke("Go on.", max_tokens=500))
     await asyncio.to_thread(started.wait, 30)
     request.cancel()
