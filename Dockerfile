@@ -9,7 +9,10 @@ FROM python:3.11-slim
 RUN useradd --create-home --uid 1000 pulley && install -d -o pulley -m 700 /data
 COPY --from=build /app /app
 ENV PATH=/app/.venv/bin:$PATH PULLEY_DATA_DIR=/data HF_HOME=/data/huggingface
+ENV PULLEY_HOST=0.0.0.0 PULLEY_PORT=3000
 USER pulley
 WORKDIR /data
 VOLUME /data
+EXPOSE 3000
+HEALTHCHECK --start-period=1m CMD python -c "import http.client as h; c = h.HTTPConnection('127.0.0.1', $PULLEY_PORT, timeout=5); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"
 CMD ["pulley", "serve"]

@@ -14,14 +14,19 @@ oauth_config:
     bot:
       - app_mentions:read
       - channels:history
+      - channels:read
       - chat:write
       - groups:history
+      - groups:read
       - im:history
+      - im:read
       - users:read
 settings:
   event_subscriptions:
     bot_events:
       - app_mention
+      - message.channels # only to hear of deleted questions
+      - message.groups # likewise
       - message.im
   socket_mode_enabled: true
   token_rotation_enabled: false

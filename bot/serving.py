@@ -1,48 +1,125 @@
-"""`pulley serve`: the checks at start, then Slack until a signal comes."""
+"""`pulley serve`: takes questions in at once, and answers them as soon as the assistant is open."""
 
 import asyncio
 import logging
 import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Literal, Protocol
 
-from bot import slack
-from bot.app import open_assistant
-from bot.assistant import Assistant
 from bot.errors import SetupError
+from bot.health import Check, health_routes, serve_http
+from bot.messages import Answerer
 from bot.settings import Settings
+from bot.slack import SlackEdge, check_settings
+from bot.slack.cancellation import race
+from bot.slack.pace import DEFAULT_PACE, Pace
+from bot.store import Store, open_store
+from models.background import in_background
 
 logger = logging.getLogger(__name__)
 
+Role = Literal["all", "intake", "worker"]
 
-async def serve(settings: Settings) -> int:
-    bot_token, app_token = settings.slack_bot_token, settings.slack_app_token
-    if not (bot_token and app_token):
-        missing = "SLACK_APP_TOKEN" if bot_token else "SLACK_BOT_TOKEN"
-        raise SetupError(f"{missing} is not set: put it in .env, as docs/slack.md describes.")
-    await slack.check_tokens(bot_token, app_token, settings.slack_api_url)
+EVENTS_PORT = 3000
+
+
+class Served(Answerer, Protocol):
+    """What serving needs of an assistant."""
+
+    @property
+    def is_warm(self) -> bool: ...
+
+    async def warm_up(self) -> object: ...
+
+    async def follow_settings(self) -> None: ...
+
+
+Opener = Callable[[Settings], AbstractAsyncContextManager[Served]]
+
+
+@asynccontextmanager
+async def open_checked_assistant(settings: Settings) -> AsyncIterator[Served]:
+    # The import takes seconds, in which Slack must still get its acknowledgements.
+    await in_background(lambda: import_module("bot.app"))
+    from bot.app import open_assistant
+
     async with open_assistant(settings) as assistant:
-        await _check_audience(assistant)
+        private = [repo.name for repo in await assistant.forge.repositories() if repo.private]
+        if private and not settings.channels:
+            raise SetupError(
+                f"{private[0]} is private: set PULLEY_CHANNELS to the ids of the channels "
+                "that may see it, or to all."
+            )
         if settings.uses_sample:
             logger.warning("PULLEY_REPOS is not set, so I answer from the bundled sample queue.")
-        await assistant.conversation.warm_up()
+        yield assistant
+
+
+async def serve(
+    settings: Settings,
+    role: Role = "all",
+    opener: Opener = open_checked_assistant,
+    pace: Pace = DEFAULT_PACE,
+) -> int:
+    """Serves until SIGINT or SIGTERM."""
+    await check_settings(settings, receives=role != "worker")
+    async with open_store(settings.database_url, settings.data_dir) as store:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        await slack.serve(
-            answerer=assistant,
-            store=assistant.store,
-            login_of=assistant.login_of,
-            bot_token=bot_token,
-            app_token=app_token,
-            api_url=settings.slack_api_url,
-            stop=stop,
-        )
+        await Replica(settings, store, role, opener, pace).run(stop)
     return 0
 
 
-async def _check_audience(assistant: Assistant) -> None:
-    private = [repo.name for repo in await assistant.forge.repositories() if repo.private]
-    if private and not assistant.settings.channels:
-        raise SetupError(
-            f"{private[0]} is private: set PULLEY_CHANNELS to the ids of the channels "
-            "that may see it, or to all."
-        )
+@dataclass
+class Replica:
+    settings: Settings
+    store: Store
+    role: Role
+    opener: Opener
+    pace: Pace
+    _assistant: Served | None = None
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Serves until `stop` is set or a part fails, then lets the running answers finish."""
+        slack = await SlackEdge.open(self.settings, self.store, self.pace)
+        checks: dict[str, Check] = {"database": self.store.is_reachable}
+        parts, routes = [slack.keep_house], []
+        if self.role != "worker":
+            checks["slack"] = slack.is_listening
+            parts.append(slack.take_in)
+            routes = slack.routes()
+        if self.role != "intake":
+            checks["model"] = self._is_warm
+            parts.append(lambda: self._answer(slack))
+        async with AsyncExitStack() as stack:
+            if port := self.settings.port or (EVENTS_PORT if routes else None):
+                routes += health_routes(checks)
+                await stack.enter_async_context(serve_http(self.settings.host, port, routes))
+                logger.info("Serving HTTP on %s:%d", self.settings.host, port)
+            await race(_until(stop), *(part() for part in parts))
+
+    async def _answer(self, slack: SlackEdge) -> None:
+        async with self.opener(self.settings) as assistant:
+            self._assistant = assistant
+            logger.info("Answering questions")
+            await race(slack.answer(assistant), assistant.follow_settings(), self._warm(assistant))
+
+    async def _warm(self, assistant: Served) -> None:
+        try:
+            await assistant.warm_up()
+            logger.info("The model is ready")
+            await asyncio.Event().wait()
+        finally:
+            self._assistant = None  # not ready while draining
+
+    async def _is_warm(self) -> bool:
+        return self._assistant is not None and self._assistant.is_warm
+
+
+async def _until(stop: asyncio.Event) -> None:
+    await stop.wait()
+    logger.info("Stopping once the running answers are done")

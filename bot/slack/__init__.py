@@ -1,6 +1,6 @@
 """The Slack edge: questions in, replies out."""
 
-from bot.slack.service import serve
-from bot.slack.tokens import check_tokens
+from bot.slack.service import SlackEdge
+from bot.slack.tokens import check_settings, check_tokens
 
-__all__ = ["check_tokens", "serve"]
+__all__ = ["SlackEdge", "check_settings", "check_tokens"]

@@ -1,12 +1,22 @@
 """Slack's Web API, with its failures sorted into two kinds: try later, and no."""
 
-from collections.abc import Awaitable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, TypeVar
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from bot import metrics
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+RATE_LIMIT_WAITS = 10
+BAD_TOKEN = {"account_inactive", "invalid_auth", "token_expired", "token_revoked"}
 TRANSIENT = {"fatal_error", "internal_error", "request_timeout", "service_unavailable"}
 
 
@@ -28,6 +38,7 @@ class SlackRefused(Exception):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.code = code
+        self.is_about_the_token = code in BAD_TOKEN
 
 
 def make_client(token: str, api_url: str | None) -> AsyncWebClient:
@@ -43,9 +54,50 @@ async def call(request: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
     try:
         return await request
     except SlackApiError as error:
-        raise _classify(error.response) from None
+        failure = _classify(error.response)
     except (aiohttp.ClientError, OSError) as error:
-        raise SlackAway(type(error).__name__) from error
+        failure = SlackAway(type(error).__name__)
+    kinds = {RateLimited: "rate_limited", SlackAway: "away", SlackRefused: "refused"}
+    metrics.SLACK_ERRORS.labels(kinds[type(failure)]).inc()
+    raise failure
+
+
+async def patiently(action: Callable[[], Awaitable[T]], outage_waits: Iterable[float] = ()) -> T:
+    """Repeats the action through rate limits, and through one other failure for each wait."""
+    waits, limited = iter(outage_waits), 0
+    while True:
+        try:
+            return await action()
+        except RateLimited as error:
+            if (limited := limited + 1) > RATE_LIMIT_WAITS:
+                raise
+            await asyncio.sleep(error.retry_after)
+        except SlackAway:
+            if (wait := next(waits, None)) is None:
+                raise
+            await asyncio.sleep(wait)
+
+
+async def read_pages(
+    client: AsyncWebClient,
+    method: str,
+    key: str,
+    outage_waits: list[float],
+    arguments: Mapping[str, object],
+) -> list[Json]:
+    """The lists under `key` in all of a method's pages, joined."""
+
+    def read(cursor: str | None) -> Awaitable[AsyncSlackResponse]:
+        params = {**arguments, "limit": 200, "cursor": cursor}
+        return call(client.api_call(method, http_verb="GET", params=params))
+
+    found: list[Json] = []
+    cursor = None
+    while True:
+        page = await patiently(partial(read, cursor), outage_waits)
+        found += page[key] or []
+        if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
+            return found
 
 
 def _classify(response: object) -> Exception:

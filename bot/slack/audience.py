@@ -1,33 +1,48 @@
-"""Keeps answers, which can quote private code, inside the organisation."""
+"""Keeps answers, which can quote private code, inside the organisation unless told otherwise."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.api import SlackRefused, call
+from bot.slack.api import Json, SlackRefused, call, patiently
 from bot.slack.inbox import Message
 from bot.slack.tokens import Identity
 
 SHARED_CHANNEL = "I don't answer in conversations that are shared with another organisation."
-OUTSIDER = "I answer only full members of this workspace."
+OUTSIDER = "I don't answer people from outside this organisation."
+GUEST = "I don't answer guests of this workspace."
 
 
-async def refusal(client: AsyncWebClient, bot: Identity, message: Message) -> str | None:
-    """What to say in place of an answer, if this message must not get one."""
-    if message.externally_shared:
-        return SHARED_CHANNEL
-    try:
-        found = await call(client.users_info(user=message.user_id))
-    except SlackRefused as error:
-        if error.code in ("user_not_found", "user_not_visible"):
+@dataclass(frozen=True)
+class Audience:
+    client: AsyncWebClient
+    bot: Identity
+    allow_guests: bool
+    allow_external: bool
+
+    async def refusal(self, message: Message) -> str | None:
+        """What to say in place of an answer, if this message must not get one."""
+        if message.externally_shared and not self.allow_external:
+            return SHARED_CHANNEL
+        user = await self._look_up(message.user_id)
+        if not (self.allow_external or self._is_internal(user)):
             return OUTSIDER
-        raise
-    return None if _is_member(found["user"], bot) else OUTSIDER
+        if not self.allow_guests and (user.get("is_restricted") or user.get("is_ultra_restricted")):
+            return GUEST
+        return None
 
+    async def _look_up(self, user_id: str) -> Json:
+        """Empty for someone whom this workspace cannot see."""
+        try:
+            found = await patiently(lambda: call(self.client.users_info(user=user_id)))
+        except SlackRefused as error:
+            if error.code in ("user_not_found", "user_not_visible"):
+                return {}
+            raise
+        return dict(found["user"])
 
-def _is_member(user: dict[str, Any], bot: Identity) -> bool:
-    if any(user.get(flag) for flag in ("is_stranger", "is_restricted", "is_ultra_restricted")):
-        return False
-    enterprise_id = (user.get("enterprise_user") or {}).get("enterprise_id")
-    same_enterprise = bool(bot.enterprise_id) and enterprise_id == bot.enterprise_id
-    return same_enterprise or user.get("team_id") == bot.team_id
+    def _is_internal(self, user: Json) -> bool:
+        enterprise_id = (user.get("enterprise_user") or {}).get("enterprise_id")
+        same_enterprise = bool(enterprise_id) and enterprise_id == self.bot.enterprise_id
+        is_ours = same_enterprise or user.get("team_id") == self.bot.team_id
+        return is_ours and not user.get("is_stranger")

@@ -1,17 +1,37 @@
 """The questions that Slack has been told we have, and how far each has got."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
 from typing import Any, LiteralString
 
 from psycopg.rows import DictRow
 
 from bot.messages import Question
+from bot.slack.limits import Fate, judge
 from bot.store.connections import Connection, Pool
+from bot.threads import slack_key
+from graphs.policy import Policy
 
 RETENTION = timedelta(days=7)
 """How long a finished question is remembered, so that another delivery of it is dropped."""
+
+Enqueue = Callable[[Connection, str, bool], Awaitable[None]]
+"""Adds a job for a lane, which holds a refusal or not."""
+
+# Held to the end of a transaction, so that replicas count towards the limits one at a time.
+INTAKE_LOCK = "SELECT pg_advisory_xact_lock(hashtext('pulley'), hashtext('intake'))"
+INSERT = """
+    INSERT INTO inbox (channel, ts, client_msg_id, thread_ts, user_id, text, externally_shared,
+        lane, refusal, finished_at)
+    VALUES (%(channel)s, %(ts)s, %(client_msg_id)s, %(thread_ts)s, %(user_id)s, %(text)s,
+        %(externally_shared)s, %(lane)s, %(refusal)s, CASE WHEN %(refusal)s = '' THEN now() END)
+    ON CONFLICT DO NOTHING
+"""
+
+
+class Superseded(Exception):
+    """The question was deleted or forgotten, or another attempt has taken it over."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +42,7 @@ class Message:
     user_id: str
     text: str
     externally_shared: bool
+    client_msg_id: str | None
 
     @property
     def id(self) -> str:
@@ -29,7 +50,7 @@ class Message:
 
     @property
     def thread(self) -> str:
-        return f"{self.channel}:{self.thread_ts}"
+        return slack_key(self.channel, self.thread_ts)
 
     def as_question(self) -> Question:
         return Question(self.id, self.thread, self.user_id, self.text, self.channel)
@@ -41,60 +62,92 @@ class Attempt:
     number: int
     failures: int
     """Earlier attempts that raised, hung or took the process down with them."""
+    refusal: str | None
+    withdrawn: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    reply_ts: str | None
+    in_doubt: bool
+    """A post may have gone through without its ts being stored."""
 
 
 @dataclass(frozen=True)
 class Inbox:
+    """What takes an `Attempt` raises `Superseded` unless that is its question's latest."""
+
     pool: Pool
 
-    async def add(
-        self,
-        message: Message,
-        client_msg_id: str | None,
-        enqueue: Callable[[Connection, Message], Awaitable[None]],
-    ) -> None:
+    async def add(self, message: Message, policy: Policy, enqueue: Enqueue) -> Fate:
         """Stores a message together with its job, or neither if it has been seen before."""
         async with self.pool.connection() as connection, connection.transaction():
-            inserted = await connection.execute(
-                """
-                INSERT INTO inbox
-                    (channel, ts, client_msg_id, thread_ts, user_id, text, externally_shared)
-                VALUES (%(channel)s, %(ts)s, %(client_msg_id)s, %(thread_ts)s, %(user_id)s,
-                    %(text)s, %(externally_shared)s)
-                ON CONFLICT DO NOTHING
-                """,
-                asdict(message) | {"client_msg_id": client_msg_id},
-            )
-            if inserted.rowcount:
-                await enqueue(connection, message)
+            await connection.execute(INTAKE_LOCK)
+            fate, refusal = await judge(connection, message.user_id, message.ts, policy)
+            lane, text = message.thread, message.text
+            if refusal is not None:
+                # A lane of its own, so that it does not wait for the thread's earlier answers.
+                lane, text = f"refusal of {message.id}", ""
+            row = asdict(message) | {"lane": lane, "text": text, "refusal": refusal}
+            if not (await connection.execute(INSERT, row)).rowcount:
+                return "duplicate"
+            if refusal != "":
+                await enqueue(connection, lane, refusal is not None)
+        return fate
 
-    async def begin_attempt(self, message_id: str) -> Attempt | None:
-        """None if it is finished. An attempt counts from its start, so that a crash counts too."""
+    async def withdraw(self, channel: str, ts: str, thread_ts: str) -> None:
+        """Stops the work on a question. One that has yet to arrive will count as seen before."""
+        await self._execute(
+            """
+            INSERT INTO inbox (channel, ts, thread_ts, user_id, text, externally_shared, lane,
+                withdrawn, finished_at)
+            VALUES (%s, %s, %s, '', '', false, '', true, now())
+            ON CONFLICT (id) DO UPDATE SET withdrawn = true, text = '',
+                attempts = inbox.attempts + 1, excused = inbox.excused + 1
+            """,
+            channel,
+            ts,
+            thread_ts,
+        )
+
+    async def next_attempt(self, lane: str) -> Attempt | None:
+        """At the question that was begun, or else at the one that was asked first."""
         row = await self._execute(
             """
-            UPDATE inbox SET attempts = attempts + 1 WHERE id = %s AND finished_at IS NULL
-            RETURNING attempts, excused, channel, ts, thread_ts, user_id, text, externally_shared
+            SELECT * FROM inbox WHERE lane = %s AND finished_at IS NULL
+            ORDER BY attempts = 0, ts::numeric LIMIT 1
             """,
-            message_id,
+            lane,
         )
         if not row:
             return None
-        number, excused = row.pop("attempts"), row.pop("excused")
-        return Attempt(Message(**row), number, failures=number - 1 - excused)
+        return Attempt(
+            Message(**{field.name: row[field.name] for field in fields(Message)}),
+            number=row["attempts"] + 1,
+            failures=row["attempts"] - row["excused"],
+            refusal=row["refusal"],
+            withdrawn=row["withdrawn"],
+        )
 
-    async def excuse_attempt(self, message_id: str) -> None:
+    async def begin(self, attempt: Attempt) -> None:
+        """An attempt counts from its start, so that a crash counts too."""
+        await self._fenced("UPDATE inbox SET attempts = attempts + 1", attempt, behind=1)
+
+    async def excuse(self, message_id: str) -> None:
         await self._execute("UPDATE inbox SET excused = excused + 1 WHERE id = %s", message_id)
 
-    async def reply_ts(self, message_id: str) -> str | None:
-        row = await self._execute("SELECT reply_ts FROM inbox WHERE id = %s", message_id)
-        return row.get("reply_ts")
-
-    async def begin_post(self, message_id: str) -> bool:
-        """Notes that a post is about to be sent. True if no earlier one can have gone through."""
+    async def progress(self, attempt: Attempt) -> Progress:
         row = await self._execute(
-            "UPDATE inbox SET posts = posts + 1 WHERE id = %s RETURNING posts", message_id
+            "SELECT reply_ts, posts > 0 AS in_doubt FROM inbox WHERE id = %s AND attempts = %s",
+            attempt.message.id,
+            attempt.number,
         )
-        return row == {"posts": 1}
+        if not row:
+            raise Superseded
+        return Progress(**row)
+
+    async def begin_post(self, attempt: Attempt) -> None:
+        await self._fenced("UPDATE inbox SET posts = posts + 1", attempt)
 
     async def retract_post(self, message_id: str) -> None:
         await self._execute("UPDATE inbox SET posts = posts - 1 WHERE id = %s", message_id)
@@ -102,13 +155,41 @@ class Inbox:
     async def record_reply(self, message_id: str, reply_ts: str) -> None:
         await self._execute("UPDATE inbox SET reply_ts = %s WHERE id = %s", reply_ts, message_id)
 
-    async def finish(self, message_id: str) -> None:
-        await self._execute(
-            "UPDATE inbox SET finished_at = now(), text = '' WHERE id = %s", message_id
+    async def finish(self, attempt: Attempt) -> timedelta:
+        """Returns how long ago the question was stored."""
+        row = await self._fenced("UPDATE inbox SET finished_at = now(), text = ''", attempt)
+        age: timedelta = row["age"]
+        return age
+
+    async def backlog(self) -> tuple[int, timedelta]:
+        """How many questions wait, and since when the oldest has."""
+        row = await self._execute(
+            """
+            SELECT count(*), now() - coalesce(min(received_at), now()) AS age
+            FROM inbox WHERE finished_at IS NULL AND refusal IS NULL
+            """
         )
+        return row["count"], row["age"]
+
+    async def threads_in(self, channel: str) -> list[str]:
+        row = await self._execute(
+            "SELECT array_agg(DISTINCT thread_ts) AS threads FROM inbox WHERE channel = %s", channel
+        )
+        return row["threads"] or []
 
     async def forget_old(self) -> None:
         await self._execute("DELETE FROM inbox WHERE finished_at < now() - %s", RETENTION)
+
+    async def _fenced(self, update: LiteralString, attempt: Attempt, behind: int = 0) -> DictRow:
+        row = await self._execute(
+            f"{update} WHERE id = %s AND attempts = %s AND finished_at IS NULL"
+            " RETURNING now() - received_at AS age",
+            attempt.message.id,
+            attempt.number - behind,
+        )
+        if not row:
+            raise Superseded
+        return row
 
     async def _execute(self, query: LiteralString, *parameters: Any) -> DictRow:
         """The first row that the query returns, empty if there is none."""

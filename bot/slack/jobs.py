@@ -1,4 +1,4 @@
-"""The job queue: one job per question, and each thread's jobs one at a time, in order."""
+"""The job queue. Each question brings one job, which replies to whatever is next in its lane."""
 
 import asyncio
 import logging
@@ -11,25 +11,26 @@ import psycopg
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job
 
+from bot import metrics
 from bot.slack.cancellation import being_cancelled
-from bot.slack.inbox import Message
 from bot.slack.pace import Pace
 from bot.store.connections import Connection, Pool
+from bot.store.store import REPLY_LOCK
 
 logger = logging.getLogger(__name__)
 
+Respond = Callable[[str], Awaitable[None]]
+
 CONCURRENCY = 4
-# One statement, so that two replicas cannot both requeue a job. A job is lost when its worker is
-# silent, or when it has outlasted any attempt: then the worker failed to record its end.
+# A running job holds its lane's lock, which goes with the connection however the worker ends.
+# Heartbeats say less: procrastinate's can stop for good in an outage while its worker lives on.
+# One statement, so that two replicas cannot both requeue a job.
 REQUEUE_LOST = """
-    UPDATE procrastinate_jobs AS job SET status = 'todo', attempts = attempts + 1
-    WHERE status = 'doing' AND (
-        NOT EXISTS (
-            SELECT FROM procrastinate_workers
-            WHERE id = job.worker_id AND last_heartbeat > now() - %(silence)s
-        )
-        OR (SELECT max(at) FROM procrastinate_events WHERE job_id = job.id) < now() - %(overdue)s
-    )
+    UPDATE procrastinate_jobs AS job SET status = 'todo'
+    WHERE status = 'doing' AND CASE
+        WHEN (SELECT max(at) FROM procrastinate_events WHERE job_id = job.id) < now() - %(stalled)s
+        THEN pg_try_advisory_xact_lock(hashtextextended(%(prefix)s || lock, 0))
+    END
 """
 
 
@@ -47,14 +48,14 @@ class _KeepTrying(procrastinate.BaseRetryStrategy):
 
 
 class Jobs:
-    def __init__(self, pool: Pool, respond: Callable[[str], Awaitable[None]], pace: Pace) -> None:
+    def __init__(self, pool: Pool, pace: Pace) -> None:
         self._pool = pool
         self._pace = pace
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector())
 
-        @self._app.task(name="respond", retry=_KeepTrying(pace))
-        async def task(message_id: str) -> None:
-            await respond(message_id)
+        @self._app.task(name="respond", retry=_KeepTrying(pace), pass_context=True)
+        async def task(context: procrastinate.JobContext) -> None:
+            await context.additional_context["respond"](context.job.lock)
 
         self._task = task
 
@@ -62,35 +63,41 @@ class Jobs:
         """There is no closing: the pool is borrowed."""
         await self._app.open_async(self._pool)
 
-    async def enqueue(self, connection: Connection, message: Message) -> None:
-        job = self._task.configure(connection=connection, lock=message.thread)
-        await job.defer_async(message_id=message.id)
+    async def enqueue(self, connection: Connection, lane: str, is_refusal: bool) -> None:
+        queue = "refusals" if is_refusal else "answers"
+        await self._task.configure(connection=connection, lock=lane, queue=queue).defer_async()
 
-    async def work(self) -> None:
+    async def work_on_answers(self, respond: Respond) -> None:
+        await self._work("answers", respond, CONCURRENCY, self._pace.poll)
+
+    async def work_on_refusals(self, respond: Respond) -> None:
+        await self._work("refusals", respond, 1, self._pace.heartbeat)
+
+    async def _work(self, queue: str, respond: Respond, concurrency: int, poll: float) -> None:
         """Runs jobs until cancelled, and then gives the running ones their grace."""
-        while not being_cancelled():
+        while True:
             try:
                 await self._app.run_worker_async(
-                    concurrency=CONCURRENCY,
-                    fetch_job_polling_interval=self._pace.poll,
-                    update_heartbeat_interval=self._pace.heartbeat,
-                    stalled_worker_timeout=self._pace.stalled,
+                    queues=[queue],
+                    additional_context={"respond": respond},
+                    concurrency=concurrency,
+                    fetch_job_polling_interval=poll,
+                    stalled_worker_timeout=timedelta(days=7).total_seconds(),  # only tidies up
                     shutdown_graceful_timeout=self._pace.grace,
                     delete_jobs="always",
                     install_signal_handlers=False,
                 )
             except (ConnectorException, psycopg.Error) as error:
                 logger.warning("The worker lost the database: %s", error.__cause__ or error)
-            # A worker also ends by itself, when its heartbeat fails.
+            if being_cancelled():
+                return
             await asyncio.sleep(self._pace.first_retry)
 
     async def requeue_lost(self) -> None:
         """Without this, a killed worker's job would block its thread for good."""
-        limits = {
-            "silence": timedelta(seconds=self._pace.stalled),
-            "overdue": timedelta(seconds=self._pace.attempt + self._pace.stalled),
-        }
+        parameters = {"stalled": timedelta(seconds=self._pace.stalled), "prefix": REPLY_LOCK}
         async with self._pool.connection() as connection:
-            requeued = await connection.execute(REQUEUE_LOST, limits)
+            requeued = await connection.execute(REQUEUE_LOST, parameters)
         if requeued.rowcount:
+            metrics.TAKEOVERS.inc(requeued.rowcount)
             logger.warning("Took over %d unfinished question(s)", requeued.rowcount)

@@ -10,8 +10,13 @@ class Pace:
     poll: float = 0.25
     """Between looks at the queue. Nothing announces that a thread's next job has become free."""
     heartbeat: float = 2
-    stalled: float = 15
-    """A worker that has been silent for this long loses its jobs."""
+    """Between looks for lost jobs, for deleted questions, and for a gap in the listening."""
+    stalled: float = 5
+    """A job that began this long ago, and whose lock nobody holds, has lost its worker."""
+    gap: float = 15
+    """If no replica has listened for this long, Slack's history is searched for questions."""
+    tidy: float = 600
+    """Between deletions of old questions and idle threads."""
     first_retry: float = 1
     longest_retry: float = 60
     settle: float = 5
@@ -24,6 +29,11 @@ class Pace:
 
     def backoff(self, retries: int) -> float:
         return min(self.first_retry * 2.0 ** min(retries, 20), self.longest_retry)
+
+    @property
+    def quick_retries(self) -> list[float]:
+        """The waits after a failed call to Slack, before the whole attempt is given up."""
+        return [self.backoff(retries) for retries in range(3)]
 
 
 DEFAULT_PACE = Pace()

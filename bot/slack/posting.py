@@ -3,20 +3,18 @@
 import asyncio
 import logging
 from dataclasses import dataclass
-from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.api import RateLimited, SlackAway, SlackRefused, call
-from bot.slack.inbox import Inbox, Message
+from bot.slack.api import Json, RateLimited, SlackRefused, call, patiently, read_pages
+from bot.slack.inbox import Attempt, Inbox, Message
 from bot.slack.pace import Pace
 from bot.slack.tokens import Identity
 
 logger = logging.getLogger(__name__)
 
-Blocks = list[dict[str, Any]]
+Blocks = list[Json]
 
-QUICK_RETRIES = 3
 BAD_BLOCKS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 
 
@@ -27,42 +25,34 @@ class Poster:
     inbox: Inbox
     pace: Pace
 
-    async def show(self, message: Message, text: str, blocks: Blocks) -> None:
-        """Posts the reply to `message`, or replaces the one that is there."""
+    async def show(self, attempt: Attempt, text: str, blocks: Blocks) -> None:
+        """Posts the reply, or replaces the one that is there."""
         try:
-            await self._send_patiently(message, text, blocks)
+            # Retrying here is cheaper than retrying the job, which works the answer out again.
+            await patiently(lambda: self._send(attempt, text, blocks), self.pace.quick_retries)
         except SlackRefused as error:
             if not blocks or error.code not in BAD_BLOCKS:
                 raise
-            logger.warning("Slack refused the blocks for %s (%s): sending text", message.id, error)
-            await self._send_patiently(message, text, [])
+            logger.warning("Slack refused the blocks for %s (%s)", attempt.message.id, error)
+            await self.show(attempt, text, [])
 
-    async def _send_patiently(self, message: Message, text: str, blocks: Blocks) -> None:
-        # Retrying here is cheaper than retrying the job, which works the answer out again.
-        for retries in range(QUICK_RETRIES):
-            try:
-                return await self._send(message, text, blocks)
-            except RateLimited as error:
-                await asyncio.sleep(error.retry_after)
-            except SlackAway:
-                await asyncio.sleep(self.pace.backoff(retries))
-        return await self._send(message, text, blocks)
+    async def take_down(self, attempt: Attempt) -> None:
+        if ts := await self._existing_reply(attempt):
+            await call(self.client.chat_delete(channel=attempt.message.channel, ts=ts))
 
-    async def _send(self, message: Message, text: str, blocks: Blocks) -> None:
-        reply_ts = await self.inbox.reply_ts(message.id)
-        # chat.postMessage has no idempotency key, so a post in doubt is looked for in the thread.
-        if not reply_ts and not await self.inbox.begin_post(message.id):
-            reply_ts = await self._recover(message)
-        if not reply_ts:
-            await self._post(message, text, blocks)
+    async def _send(self, attempt: Attempt, text: str, blocks: Blocks) -> None:
+        if not (ts := await self._existing_reply(attempt)):
+            await self._post(attempt, text, blocks)
             return
         await call(
             self.client.chat_update(
-                channel=message.channel, ts=reply_ts, text=text, blocks=blocks, parse="none"
+                channel=attempt.message.channel, ts=ts, text=text, blocks=blocks, parse="none"
             )
         )
 
-    async def _post(self, message: Message, text: str, blocks: Blocks) -> None:
+    async def _post(self, attempt: Attempt, text: str, blocks: Blocks) -> None:
+        message = attempt.message
+        await self.inbox.begin_post(attempt)
         try:
             posted = await call(
                 self.client.chat_postMessage(
@@ -70,7 +60,7 @@ class Poster:
                     thread_ts=message.thread_ts,
                     text=text,
                     blocks=blocks or None,
-                    metadata=_marker(message),
+                    metadata={"event_type": "pulley_reply", "event_payload": {"to": message.id}},
                     unfurl_links=False,
                     unfurl_media=False,
                 )
@@ -80,39 +70,42 @@ class Poster:
             raise
         await self.inbox.record_reply(message.id, posted["ts"])
 
-    async def _recover(self, message: Message) -> str | None:
+    async def _existing_reply(self, attempt: Attempt) -> str | None:
+        progress = await self.inbox.progress(attempt)
+        if progress.reply_ts or not progress.in_doubt:
+            return progress.reply_ts
+        # chat.postMessage has no idempotency key, so a post in doubt is looked for in the thread.
         await asyncio.sleep(self.pace.settle)
+        if found := await self._search(attempt.message):
+            await self.inbox.record_reply(attempt.message.id, found)
+        # Asked again, as the attempt may have been superseded during the wait.
+        return (await self.inbox.progress(attempt)).reply_ts
+
+    async def _search(self, message: Message) -> str | None:
+        arguments = {
+            "channel": message.channel,
+            "ts": message.thread_ts,
+            "oldest": message.ts,
+            "include_all_metadata": True,
+        }
         try:
-            reply_ts = await self._find_reply(message)
-        except SlackRefused as error:
-            # A second reply is better than none.
-            logger.warning("Cannot search the thread of %s (%s): posting again", message.id, error)
-            return None
-        if reply_ts:
-            await self.inbox.record_reply(message.id, reply_ts)
-        return reply_ts
-
-    async def _find_reply(self, message: Message) -> str | None:
-        cursor = None
-        while True:
-            page = await call(
-                self.client.conversations_replies(
-                    channel=message.channel,
-                    ts=message.thread_ts,
-                    oldest=message.ts,
-                    include_all_metadata=True,
-                    limit=200,
-                    cursor=cursor,
-                )
+            thread = await read_pages(
+                self.client, "conversations.replies", "messages", self.pace.quick_retries, arguments
             )
-            for found in page["messages"]:
-                payload = found.get("metadata", {}).get("event_payload", {})
-                if found.get("bot_id") == self.bot.bot_id and payload.get("to") == message.id:
-                    return str(found["ts"])
-            cursor = (page["response_metadata"] or {}).get("next_cursor")
-            if not cursor:
-                return None
+        except SlackRefused as error:
+            if error.is_about_the_token:
+                raise
+            # A second reply is better than none.
+            logger.warning("Cannot search the thread of %s (%s)", message.id, error)
+            return None
+        return next(
+            (each["ts"] for each in thread if replied_to(each, self.bot) == message.id), None
+        )
 
 
-def _marker(message: Message) -> dict[str, Any]:
-    return {"event_type": "pulley_reply", "event_payload": {"to": message.id}}
+def replied_to(posted: Json, bot: Identity) -> str | None:
+    """The id of the question that a message of ours answers."""
+    if posted.get("bot_id") != bot.bot_id:
+        return None
+    to: str | None = posted.get("metadata", {}).get("event_payload", {}).get("to")
+    return to

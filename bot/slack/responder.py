@@ -2,24 +2,31 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+from typing import NoReturn
 
-from slack_sdk.web.async_client import AsyncWebClient
+import psycopg
 
+from bot import metrics
 from bot.messages import Answerer
 from bot.slack.api import SlackAway, SlackRefused
-from bot.slack.audience import refusal
-from bot.slack.inbox import Attempt, Inbox, Message
+from bot.slack.audience import Audience
+from bot.slack.cancellation import every, race
+from bot.slack.inbox import Attempt, Inbox, Superseded
 from bot.slack.pace import Pace
 from bot.slack.posting import Poster
-from bot.slack.tokens import Identity
 from bot.store import Store
 
 logger = logging.getLogger(__name__)
 
+Speak = Callable[[Attempt], Awaitable[str]]
+"""Shows a question's reply, and returns its outcome."""
+
 APOLOGY = "Sorry, I couldn't answer that. Please ask again."
-MAX_FAILURES = 3
+MAX_FAILURES = 5
+SUSPECT_AFTER_FAILURES = 2
 # During an outage there is about one attempt a minute.
 APOLOGISE_AFTER_ATTEMPTS = 60
 ABANDON_AFTER_ATTEMPTS = 24 * 60
@@ -35,56 +42,102 @@ NOWHERE_TO_REPLY = {
 
 @dataclass(frozen=True)
 class Responder:
-    answerer: Answerer
-    client: AsyncWebClient
-    bot: Identity
     store: Store
     inbox: Inbox
+    audience: Audience
     poster: Poster
     pace: Pace
+    _suspects: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def respond(self, message_id: str) -> None:
-        """Raises if the question needs another attempt."""
-        # A worker that was taken for dead may be merely slow, and still at work on this one.
-        async with self.store.thread_lock(f"reply to {message_id}"):
-            if attempt := await self.inbox.begin_attempt(message_id):
-                await self._run(attempt)
-                await self.inbox.finish(message_id)
+    async def answer(self, answerer: Answerer, lane: str) -> None:
+        """Raises if the lane's next question needs another attempt."""
+        await self._respond(lane, lambda attempt: self._relay(answerer, attempt))
 
-    async def _run(self, attempt: Attempt) -> None:
-        message = attempt.message
+    async def refuse(self, lane: str) -> None:
+        await self._respond(lane, lambda attempt: self._say(attempt, attempt.refusal, "limited"))
+
+    async def _respond(self, lane: str, speak: Speak) -> None:
+        async with self.store.reply_lock(lane):
+            if not (attempt := await self.inbox.next_attempt(lane)):
+                return
+            # A crash counts against every question in the process. Running the suspects one at
+            # a time lets those that were merely beside the culprit get their answers.
+            is_suspect = attempt.failures >= SUSPECT_AFTER_FAILURES
+            async with self._suspects if is_suspect else nullcontext():
+                await self.inbox.begin(attempt)
+                try:
+                    outcome = await race(self._conclude(attempt, speak), self._watch(attempt))
+                    waited = await self.inbox.finish(attempt)
+                except (Exception, asyncio.CancelledError) as error:
+                    await self._account_for(error, attempt)
+                    raise
+        metrics.REPLIES.labels(outcome).inc()
+        metrics.REPLY_SECONDS.observe(waited.total_seconds())
+
+    async def _watch(self, attempt: Attempt) -> NoReturn:
+        """Raises `Superseded` as soon as that is so."""
+        await asyncio.sleep(self.pace.heartbeat)
+        await every(self.pace.heartbeat, lambda: self.inbox.progress(attempt))
+
+    async def _conclude(self, attempt: Attempt, speak: Speak) -> str:
         if attempt.number > ABANDON_AFTER_ATTEMPTS:
-            logger.error("Giving up on %s: not even an apology gets through", message.id)
-            return
+            logger.error("Giving up on %s: not even an apology gets through", attempt.message.id)
+            return "dropped"
         hopeless = attempt.failures >= MAX_FAILURES or attempt.number > APOLOGISE_AFTER_ATTEMPTS
         try:
             async with asyncio.timeout(self.pace.attempt):
-                await (self.poster.show(message, APOLOGY, []) if hopeless else self._reply(message))
-        except (SlackAway, asyncio.CancelledError) as error:
-            logger.warning("The reply to %s must wait: %s", message.id, str(error) or "stopping")
-            await self.inbox.excuse_attempt(message.id)
-            raise
+                if attempt.withdrawn:
+                    await self.poster.take_down(attempt)
+                    return "withdrawn"
+                return await (
+                    self._say(attempt, APOLOGY, "apology") if hopeless else speak(attempt)
+                )
         except SlackRefused as error:
-            logger.error("Slack refused a call for the reply to %s: %s", message.id, error)
-            if not hopeless and error.code not in NOWHERE_TO_REPLY:
+            if error.is_about_the_token or not (hopeless or error.code in NOWHERE_TO_REPLY):
                 raise
-        except Exception:
-            logger.exception("Attempt %d at %s failed", attempt.number, message.id)
-            raise
+            logger.error("Dropping %s: Slack refused its reply (%s)", attempt.message.id, error)
+            return "dropped"
 
-    async def _reply(self, message: Message) -> None:
-        if reason := await refusal(self.client, self.bot, message):
-            await self.poster.show(message, reason, [])
-            return
-        replies = self.answerer.answer(message.as_question())
-        final = False
+    async def _relay(self, answerer: Answerer, attempt: Attempt) -> str:
+        if reason := await self.audience.refusal(attempt.message):
+            return await self._say(attempt, reason, "outsider")
+        replies = answerer.answer(attempt.message.as_question())
+        last = None
         try:
-            async for reply in replies:
-                await self.poster.show(message, reply.fallback, reply.blocks)
-                final = reply.final
+            async for last in replies:
+                await self.poster.show(attempt, last.fallback, last.blocks)
         finally:
             # A generator left half-way would keep its thread's lock until it was collected.
             if isinstance(replies, AsyncGenerator):
                 await replies.aclose()
-        if not final:
+        if not (last and last.final):
             raise RuntimeError("The answer ended without a final reply")
+        return last.outcome
+
+    async def _say(self, attempt: Attempt, text: str | None, outcome: str) -> str:
+        await self.poster.show(attempt, text or APOLOGY, [])
+        return outcome
+
+    async def _account_for(self, error: BaseException, attempt: Attempt) -> None:
+        excuse, message_id = _excuse(error), attempt.message.id
+        metrics.RETRIES.labels(excuse or "failure").inc()
+        if not excuse:
+            logger.error("Attempt %d at %s failed", attempt.number, message_id, exc_info=error)
+            return
+        logger.warning("Attempt %d at %s ended: %s %s", attempt.number, message_id, excuse, error)
+        with suppress(psycopg.OperationalError):
+            await self.inbox.excuse(message_id)
+
+
+def _excuse(error: BaseException) -> str | None:
+    """The cause, where that is no fault of the question."""
+    match error:
+        case SlackAway() | SlackRefused(is_about_the_token=True):
+            return "slack"
+        case psycopg.OperationalError():
+            return "database"
+        case Superseded():
+            return "superseded"
+        case asyncio.CancelledError():
+            return "shutdown"
+    return None

@@ -1,63 +1,88 @@
-"""Runs the listener, the worker and their housekeeping together."""
+"""The parts of the Slack edge, wired together. Each role runs some of them, until cancelled."""
 
-import asyncio
 import logging
+from datetime import timedelta
+from functools import partial
+from typing import Self
 
-import psycopg
+from aiohttp import web
+from slack_sdk.web.async_client import AsyncWebClient
 
+from bot import metrics
 from bot.messages import Answerer
+from bot.settings import Settings
 from bot.slack.api import make_client
-from bot.slack.cancellation import being_cancelled
-from bot.slack.decoding import LoginOf
+from bot.slack.audience import Audience
+from bot.slack.cancellation import every, race
+from bot.slack.catch_up import CatchUp
 from bot.slack.inbox import Inbox
+from bot.slack.intake import Intake
 from bot.slack.jobs import Jobs
-from bot.slack.listener import listen, make_app
-from bot.slack.pace import DEFAULT_PACE, Pace
+from bot.slack.listener import HttpListener, SocketListener, make_app
+from bot.slack.pace import Pace
 from bot.slack.posting import Poster
 from bot.slack.responder import Responder
-from bot.slack.tokens import identify
+from bot.slack.tokens import Identity, identify
 from bot.store import Store
 
 logger = logging.getLogger(__name__)
 
 
-async def serve(
-    *,
-    answerer: Answerer,
-    store: Store,
-    login_of: LoginOf,
-    bot_token: str,
-    app_token: str,
-    api_url: str | None,
-    stop: asyncio.Event,
-    pace: Pace = DEFAULT_PACE,
-) -> None:
-    """Answers in Slack until `stop` is set, then lets the running answers finish."""
-    client = make_client(bot_token, api_url)
-    bot = await identify(client)
-    inbox = Inbox(store.pool)
-    poster = Poster(client, bot, inbox, pace)
-    responder = Responder(answerer, client, bot, store, inbox, poster, pace)
-    jobs = Jobs(store.pool, responder.respond, pace)
-    await jobs.open()
-    app = make_app(bot, inbox, jobs, login_of)
+class SlackEdge:
+    def __init__(
+        self, settings: Settings, store: Store, client: AsyncWebClient, bot: Identity, pace: Pace
+    ) -> None:
+        self._settings, self._store, self._pace = settings, store, pace
+        self._inbox = Inbox(store.pool)
+        self._jobs = Jobs(store.pool, pace)
+        audience = Audience(client, bot, settings.allow_guests, settings.allow_external)
+        poster = Poster(client, bot, self._inbox, pace)
+        self._responder = Responder(store, self._inbox, audience, poster, pace)
+        intake = Intake(settings, bot, self._inbox, self._jobs, store.people)
+        app_token, secret = settings.slack_app_token, settings.slack_signing_secret
+        self._listener = (
+            HttpListener(make_app(intake), secret)
+            if secret and not app_token
+            else SocketListener(make_app(intake), client, app_token or "", pace)
+        )
+        self._catch_up = CatchUp(
+            client, intake, store, self.is_listening, settings.catch_up_hours, pace
+        )
 
-    async with asyncio.TaskGroup() as group:
-        tasks = [
-            group.create_task(listen(app, client, app_token, pace)),
-            group.create_task(jobs.work()),
-            group.create_task(_keep_house(inbox, jobs, pace)),
-        ]
-        await stop.wait()
-        for task in tasks:
-            task.cancel()
+    @classmethod
+    async def open(cls, settings: Settings, store: Store, pace: Pace) -> Self:
+        client = make_client(settings.slack_bot_token or "", settings.slack_api_url)
+        edge = cls(settings, store, client, await identify(client), pace)
+        await edge._jobs.open()
+        return edge
 
+    def routes(self) -> list[web.RouteDef]:
+        """What `take_in` needs served over HTTP. Nothing in Socket Mode."""
+        return self._listener.routes()
 
-async def _keep_house(inbox: Inbox, jobs: Jobs, pace: Pace) -> None:
-    while not being_cancelled():
-        try:
-            await jobs.requeue_lost()
-            await inbox.forget_old()
-        except psycopg.Error as error:
-            logger.warning("Housekeeping must wait for the database: %s", error)
-        await asyncio.sleep(pace.heartbeat)
+    async def is_listening(self) -> bool:
+        return await self._listener.is_listening()
+
+    async def take_in(self) -> None:
+        # Refusals are sent from here: they are needed most when the workers are behind or away.
+        refusing = self._jobs.work_on_refusals(self._responder.refuse)
+        await race(self._listener.listen(), self._catch_up.keep_up(), refusing)
+
+    async def answer(self, answerer: Answerer) -> None:
+        await self._jobs.work_on_answers(partial(self._responder.answer, answerer))
+
+    async def keep_house(self) -> None:
+        await race(
+            every(self._pace.heartbeat, self._tend_queue), every(self._pace.tidy, self._tidy)
+        )
+
+    async def _tend_queue(self) -> None:
+        await self._jobs.requeue_lost()
+        waiting, oldest = await self._inbox.backlog()
+        metrics.BACKLOG.set(waiting)
+        metrics.OLDEST_SECONDS.set(oldest.total_seconds())
+
+    async def _tidy(self) -> None:
+        await self._inbox.forget_old()
+        if expired := await self._store.expire(timedelta(days=self._settings.thread_days)):
+            logger.info("Forgot %d idle thread(s)", expired)

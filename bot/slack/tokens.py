@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import SetupError
-from bot.slack.api import RateLimited, SlackAway, SlackRefused, call, make_client
+from bot.settings import Settings
+from bot.slack.api import RateLimited, SlackAway, SlackRefused, call, make_client, patiently
 
-SCOPES = {
+CATCH_UP_SCOPES = {"channels:read", "groups:read", "im:read"}
+"""Pulley runs without these, but cannot list the conversations to catch up in."""
+SCOPES = CATCH_UP_SCOPES | {
     "app_mentions:read",
     "channels:history",
     "chat:write",
@@ -32,16 +35,31 @@ class Identity:
     enterprise_id: str | None
 
 
-async def check_tokens(bot_token: str, app_token: str, api_url: str | None) -> None:
-    """Raises `SetupError` unless Slack accepts both tokens."""
-    if bot_token.startswith("xapp-") and app_token.startswith("xoxb-"):
+async def check_settings(settings: Settings, *, receives: bool = True) -> None:
+    """Raises `SetupError` unless these can reply in Slack and, if need be, receive its events."""
+    where = "put it in .env, as docs/slack.md describes"
+    if not settings.slack_bot_token:
+        raise SetupError(f"SLACK_BOT_TOKEN is not set: {where}.")
+    if receives and not (settings.slack_app_token or settings.slack_signing_secret):
+        raise SetupError(
+            f"SLACK_APP_TOKEN (or for HTTP, SLACK_SIGNING_SECRET) is not set: {where}."
+        )
+    app_token = settings.slack_app_token if receives else None
+    await check_tokens(settings.slack_bot_token, app_token, settings.slack_api_url)
+
+
+async def check_tokens(bot_token: str, app_token: str | None, api_url: str | None) -> None:
+    """Raises `SetupError` unless Slack accepts the tokens."""
+    if bot_token.startswith("xapp-") and (app_token or "").startswith("xoxb-"):
         raise SetupError("SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped: exchange their values.")
     if not re.fullmatch(r"xoxb-[!-~]+", bot_token):
         raise SetupError(f"SLACK_BOT_TOKEN is not a bot token: {BOT_REMEDY}.")
-    if not re.fullmatch(r"xapp-[!-~]+", app_token):
+    if app_token and not re.fullmatch(r"xapp-[!-~]+", app_token):
         raise SetupError(f"SLACK_APP_TOKEN is not an app-level token: {APP_REMEDY}.")
     client = make_client(bot_token, api_url)
     await identify(client)
+    if not app_token:
+        return
     try:
         # Quick restarts can run into this method's low limit, which the connection waits out.
         with suppress(RateLimited):
@@ -54,13 +72,13 @@ async def check_tokens(bot_token: str, app_token: str, api_url: str | None) -> N
 
 async def identify(client: AsyncWebClient) -> Identity:
     try:
-        me = await call(client.auth_test())
+        me = await patiently(lambda: call(client.auth_test()))
     except SlackRefused as error:
         raise SetupError(f"Slack refused SLACK_BOT_TOKEN ({error}): {BOT_REMEDY}.") from None
     except SlackAway as error:
         raise _unreachable(error) from None
     granted = me.headers.get("x-oauth-scopes")
-    if granted and (missing := SCOPES - set(re.split(r",\s*", granted))):
+    if granted and (missing := SCOPES - CATCH_UP_SCOPES - set(re.split(r",\s*", granted))):
         raise SetupError(
             f"The Slack app lacks {', '.join(sorted(missing))}: "
             "update it from slack-manifest.yml and reinstall it."

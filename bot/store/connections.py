@@ -42,7 +42,14 @@ def make_pool(locate: Locator) -> Pool:
             raise
 
     pool: Pool = AsyncConnectionPool(
-        locate, kwargs=OPTIONS, min_size=1, max_size=8, configure=configure, check=check, open=False
+        locate,
+        kwargs=OPTIONS,
+        min_size=1,
+        max_size=8,
+        configure=configure,
+        check=check,
+        reconnect_timeout=30,  # then it starts afresh; its waits would double for five minutes
+        open=False,
     )
     return pool
 

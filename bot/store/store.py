@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import psycopg
@@ -12,11 +13,13 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from bot.errors import SetupError
 from bot.store.connections import Locator, Pool, check_url, connect, make_pool
 from bot.store.embedded import EmbeddedPostgres
+from bot.store.forgetting import delete_memory, delete_questions, idle_threads
 from bot.store.migrate import migrate
 from bot.store.people import People
 
 # Without these, a lock whose holder's machine vanished would be kept for two hours.
 KEEPALIVES = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5"
+REPLY_LOCK = "reply to "
 
 
 class Store:
@@ -38,6 +41,34 @@ class Store:
             await connection.execute(KEEPALIVES)
             await connection.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [thread])
             yield
+
+    def reply_lock(self, lane: str) -> AbstractAsyncContextManager[None]:
+        """Held around a whole reply in Slack, and so taken before `thread_lock`."""
+        return self.thread_lock(REPLY_LOCK + lane)
+
+    async def forget(self, thread: str) -> bool:
+        """Deletes all that is stored of a thread. False if there was nothing."""
+        # The questions go first: that stops a running answer, which then lets go of the locks.
+        had_questions = await delete_questions(self.pool, thread)
+        async with self.reply_lock(thread), self.thread_lock(thread):
+            return await delete_memory(self.pool, thread) or had_questions
+
+    async def expire(self, age: timedelta) -> int:
+        """Deletes the memory of the threads that have had no turn for `age`, and counts them."""
+        expired = 0
+        for thread in await idle_threads(self.pool, age):
+            async with self.thread_lock(thread):
+                if await idle_threads(self.pool, age, only=thread):  # a turn may have come between
+                    expired += await delete_memory(self.pool, thread)
+        return expired
+
+    async def is_reachable(self) -> bool:
+        try:
+            async with self.pool.connection() as connection:
+                await connection.execute("SELECT 1")
+        except psycopg.Error:
+            return False
+        return True
 
 
 @asynccontextmanager

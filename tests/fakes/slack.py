@@ -1,7 +1,6 @@
 """Enough of Slack on loopback for real Bolt: Socket Mode, a few Web API methods, and faults."""
 
 import asyncio
-import itertools
 import json
 import time
 from collections import defaultdict, deque
@@ -48,11 +47,15 @@ class FakeSlack:
         self.calls: list[tuple[str, Json]] = []
         self.messages: list[Json] = []
         """What the bot has posted, as it now stands."""
+        self.said: dict[str, Json] = {}
+        """What people have written, by ts, whether the bot was told or not."""
+        self.shared_channels: set[str] = set()
+        self.page_size = 1
+        """Slack may always give fewer than were asked for."""
         self.acks: set[str] = set()
         self._faults: defaultdict[str, deque[Fault]] = defaultdict(deque)
         self.sockets: list[web.WebSocketResponse] = []
-        self._clock = itertools.count(1)
-        self._epoch = int(time.time())
+        self._micros = 0
 
     async def __aenter__(self) -> Self:
         app = web.Application()
@@ -102,6 +105,21 @@ class FakeSlack:
         direct = {"type": "message", "channel": "D1", "channel_type": "im"}
         return await self.deliver(self.event(text, **direct | fields))
 
+    def mention_unheard(self, text: str, **fields: Any) -> str:
+        """A mention that is in the history, but of which no event is sent."""
+        event = self.event(f"<@{self.bot_user}> {text}", **fields)
+        self.said[event["ts"]] = event | {"type": "message"}
+        return str(event["ts"])
+
+    async def delete(self, ts: str) -> None:
+        """Deletes what a person wrote. If it has replies, a tombstone is left."""
+        before = self.said.pop(ts)
+        change: Json = {"subtype": "message_deleted", "deleted_ts": ts}
+        if self.thread(ts):
+            change = {"subtype": "message_changed", "message": {"subtype": "tombstone", "ts": ts}}
+        event = {"type": "message", "channel": before["channel"], "ts": self._next_ts()}
+        await self.deliver(event | change | {"previous_message": before})
+
     async def deliver(self, event: Json, **payload: Any) -> str:
         envelope_id = await self.send(event, **payload)
         await until(lambda: envelope_id in self.acks)
@@ -111,6 +129,10 @@ class FakeSlack:
         """Sends an event without waiting. Returns the id that its acknowledgement will carry."""
         await self.connected()
         envelope_id = str(uuid4())
+        if "text" in event:
+            self.said.setdefault(event["ts"], event)
+        if payload.get("is_ext_shared_channel"):
+            self.shared_channels.add(event["channel"])
         payload |= {"type": "event_callback", "team_id": self.team, "event": event}
         await self.sockets[-1].send_json(
             {"type": "events_api", "envelope_id": envelope_id, "payload": payload}
@@ -136,7 +158,8 @@ class FakeSlack:
         return self.thread(thread_ts)
 
     def _next_ts(self) -> str:
-        return f"{self._epoch}.{next(self._clock):06}"
+        self._micros = max(self._micros + 1, time.time_ns() // 1000)
+        return "{}.{:06}".format(*divmod(self._micros, 10**6))
 
     async def _serve_socket(self, request: web.Request) -> web.WebSocketResponse:
         socket = web.WebSocketResponse()
@@ -160,13 +183,16 @@ class FakeSlack:
         token = self.app_token if method == "apps.connections.open" else self.bot_token
         if request.headers.get("Authorization") != f"Bearer {token}":
             return web.json_response({"ok": False, "error": "invalid_auth"})
-        if self._faults[method]:
-            return self._spoil(request, arguments, self._faults[method].popleft())
+        if fault := await self._next_fault(method):
+            return self._spoil(request, arguments, fault)
         result = self._carry_out(method, arguments)
         return web.json_response(
             {"ok": "error" not in result} | result,
             headers={"x-oauth-scopes": ",".join(self.scopes)},
         )
+
+    async def _next_fault(self, method: str) -> Fault | None:
+        return self._faults[method].popleft() if self._faults[method] else None
 
     def _spoil(self, request: web.Request, arguments: Json, fault: Fault) -> web.Response:
         if fault.takes_effect and request.transport:
@@ -191,27 +217,58 @@ class FakeSlack:
             case "chat.postMessage":
                 self.messages.append(arguments | {"ts": self._next_ts(), "bot_id": self.bot_id})
                 return {"ts": self.messages[-1]["ts"]}
-            case "chat.update":
-                return self._update(arguments)
+            case "chat.update" | "chat.delete":
+                return self._change(arguments, delete=method == "chat.delete")
             case "conversations.replies":
-                return self._page_of_replies(arguments)
+                return self._page("messages", self._replies(arguments), arguments)
+            case "conversations.history":
+                return self._page("messages", self._history(arguments), arguments)
+            case "users.conversations" if "channels:read" in self.scopes:
+                channels = [
+                    {
+                        "id": id_,
+                        "is_im": id_[0] == "D",
+                        "is_ext_shared": id_ in self.shared_channels,
+                    }
+                    for id_ in sorted({message["channel"] for message in self.said.values()})
+                ]
+                return self._page("channels", channels, arguments)
+            case "users.conversations":
+                return {"error": "missing_scope"}
         return {"error": "unknown_method"}
 
-    def _update(self, arguments: Json) -> Json:
+    def _change(self, arguments: Json, *, delete: bool) -> Json:
         for message in self.messages:
             if (message["channel"], message["ts"]) == (arguments["channel"], arguments["ts"]):
                 message.update(arguments)
+                if delete:
+                    self.messages.remove(message)
                 return {"ts": message["ts"]}
         return {"error": "message_not_found"}
 
-    def _page_of_replies(self, arguments: Json) -> Json:
-        """One message to a page: Slack may always give fewer than were asked for."""
-        found = [m for m in self.thread(arguments["ts"]) if m["ts"] > arguments.get("oldest", "")]
-        if arguments.get("include_all_metadata") not in ("1", "true"):
-            found = [{key: m[key] for key in m.keys() - {"metadata"}} for m in found]
-        index = int(arguments.get("cursor", 0))
-        cursor = str(index + 1) if index + 1 < len(found) else ""
-        return {"messages": found[index : index + 1], "response_metadata": {"next_cursor": cursor}}
+    def _written(self, arguments: Json) -> list[Json]:
+        """A channel's messages since `oldest`, oldest first."""
+        hidden = () if arguments.get("include_all_metadata") in ("1", "true") else ("metadata",)
+        return [
+            {key: value for key, value in message.items() if key not in hidden}
+            for message in sorted([*self.said.values(), *self.messages], key=lambda m: m["ts"])
+            if message["channel"] == arguments["channel"]
+            and float(message["ts"]) > float(arguments.get("oldest", 0))
+        ]
+
+    def _replies(self, arguments: Json) -> list[Json]:
+        return [m for m in self._written(arguments) if m.get("thread_ts") == arguments["ts"]]
+
+    def _history(self, arguments: Json) -> list[Json]:
+        written = self._written(arguments)
+        latest = {m["thread_ts"]: {"latest_reply": m["ts"]} for m in written if "thread_ts" in m}
+        return [m | latest.get(m["ts"], {}) for m in reversed(written) if "thread_ts" not in m]
+
+    def _page(self, key: str, found: list[Json], arguments: Json) -> Json:
+        start = int(arguments.get("cursor", 0))
+        end = start + self.page_size
+        cursor = str(end) if end < len(found) else ""
+        return {key: found[start:end], "response_metadata": {"next_cursor": cursor}}
 
 
 async def until(condition: Callable[[], object], patience: float = PATIENCE) -> None:

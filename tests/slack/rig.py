@@ -1,19 +1,34 @@
 """A served bot for tests: real Bolt and real Postgres around a scripted answerer."""
 
 import asyncio
+import socket
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import Any, LiteralString
+from typing import Any, LiteralString, Self
 
 from bot.messages import Question, Reply
-from bot.slack import serve
+from bot.serving import Replica, Role
+from bot.settings import Settings
 from bot.slack.pace import Pace
 from bot.store import Store
 from tests.fakes.slack import PATIENCE, FakeSlack
 
-BRISK = Pace(poll=0.03, heartbeat=0.1, first_retry=0.01, longest_retry=0.05, settle=0.01)
+BRISK = Pace(
+    poll=0.03,
+    heartbeat=0.1,
+    stalled=0.5,
+    tidy=0.2,
+    first_retry=0.01,
+    longest_retry=0.05,
+    settle=0.01,
+)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def reply(text: str, *, final: bool = True) -> Reply:
@@ -27,7 +42,22 @@ class ScriptedAnswerer:
     def __init__(self) -> None:
         self.asked: list[Question] = []
         self.proceed = asyncio.Event()
+        self.is_warm = False
+        self.may_open, self.may_warm = asyncio.Event(), asyncio.Event()
+        self.may_open.set()
         self._thread_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @asynccontextmanager
+    async def open(self, _: Settings) -> AsyncIterator[Self]:
+        await self.may_open.wait()
+        yield self
+
+    async def warm_up(self) -> None:
+        await self.may_warm.wait()
+        self.is_warm = True
+
+    async def follow_settings(self) -> None:
+        await asyncio.Event().wait()
 
     async def answer(self, question: Question) -> AsyncIterator[Reply]:
         self.asked.append(question)
@@ -50,22 +80,23 @@ class Rig:
         self.slack = slack
         self.store = store
         self.answerer = ScriptedAnswerer()
+        self.settings = Settings(
+            slack_bot_token=slack.bot_token,
+            slack_app_token=slack.app_token,
+            slack_api_url=slack.api_url,
+            catch_up_hours=0,
+        )
+
+    def configure(self, **settings: Any) -> None:
+        self.settings = Settings(**self.settings.model_dump(exclude_unset=True) | settings)
+
+    def replica(self, role: Role = "all", **pace: float) -> Replica:
+        return Replica(self.settings, self.store, role, self.answerer.open, replace(BRISK, **pace))
 
     @asynccontextmanager
-    async def serving(self, **pace: float) -> AsyncIterator[asyncio.Event]:
+    async def serving(self, role: Role = "all", **pace: float) -> AsyncIterator[asyncio.Event]:
         stop = asyncio.Event()
-        served = asyncio.create_task(
-            serve(
-                answerer=self.answerer,
-                store=self.store,
-                login_of=self.store.people.login,
-                bot_token=self.slack.bot_token,
-                app_token=self.slack.app_token,
-                api_url=self.slack.api_url,
-                stop=stop,
-                pace=replace(BRISK, **pace),
-            )
-        )
+        served = asyncio.create_task(self.replica(role, **pace).run(stop))
         try:
             yield stop
         finally:

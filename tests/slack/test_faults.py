@@ -1,9 +1,7 @@
 """An acknowledged question gets exactly one reply, whatever goes wrong."""
 
-import asyncio
 import os
 import signal
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,21 +10,6 @@ from bot.slack.responder import APOLOGY, MAX_FAILURES
 from bot.store import open_store
 from tests.fakes.slack import LOST_RESPONSE, OUTAGE, RATE_LIMIT, FakeSlack, Fault, until
 from tests.slack.rig import Rig
-
-DOOMED_BOT = """
-import asyncio, sys
-from pathlib import Path
-from types import SimpleNamespace
-from bot.store import open_store
-from tests.slack.rig import Rig
-
-async def main(database_url, api_url, bot_token, app_token):
-    slack = SimpleNamespace(api_url=api_url, bot_token=bot_token, app_token=app_token)
-    async with open_store(database_url, Path()) as store, Rig(slack, store).serving() as stop:
-        await stop.wait()
-
-asyncio.run(main(*sys.argv[1:]))
-"""
 
 
 async def test_a_rate_limit_is_waited_out_without_answering_again(
@@ -117,32 +100,39 @@ async def test_an_answer_cut_short_by_restarts_is_completed(rig: Rig, slack: Fak
         assert await rig.final_texts(ts) == ["re: slow"]
 
 
-async def test_a_killed_process_leaves_its_questions_to_the_next(
-    rig: Rig, slack: FakeSlack, database_url: str
-) -> None:
-    arguments = [database_url, slack.api_url, slack.bot_token, slack.app_token]
-    doomed = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", DOOMED_BOT, *arguments, cwd=Path(__file__).parents[2]
-    )
-    try:
+async def test_a_reply_posted_just_before_a_crash_is_found(rig: Rig, slack: FakeSlack) -> None:
+    async with rig.serving(grace=0):
         ts = await slack.mention("slow")
         await slack.mention("next", thread_ts=ts)
         await slack.replies(ts)
-    finally:
-        doomed.kill()
-        await doomed.wait()
-    # The worst moment to die: after the post, and before its ts was stored.
     await rig.sql("UPDATE inbox SET reply_ts = NULL")
-
+    await rig.sql(
+        "UPDATE procrastinate_jobs SET status = 'doing'"
+        " WHERE id = (SELECT min(id) FROM procrastinate_jobs)"
+    )
     rig.answerer.proceed.set()
-    async with rig.serving(stalled=1):
+    async with rig.serving():
         assert await rig.final_texts(ts) == ["re: slow", "re: next"]
+
+
+async def test_a_revoked_token_loses_no_question(bot: Rig, slack: FakeSlack) -> None:
+    slack.fail("chat.postMessage", *[Fault("token_revoked")] * (MAX_FAILURES + 2))
+    assert await bot.final_texts(await slack.mention("hi")) == ["re: hi"]
+
+
+async def test_a_superseded_attempt_posts_nothing(rig: Rig, slack: FakeSlack) -> None:
+    async with rig.serving(heartbeat=60):
+        ts = await slack.mention("slow")
+        await slack.replies(ts)
+        await rig.sql("UPDATE inbox SET attempts = attempts + 1, finished_at = now()")
+        rig.answerer.proceed.set()
+        assert await rig.final_texts(ts) == ["draft"]
 
 
 async def test_a_live_worker_taken_for_dead_is_not_doubled(bot: Rig, slack: FakeSlack) -> None:
     ts = await slack.mention("slow")
     await slack.replies(ts)
-    await bot.sql("UPDATE procrastinate_jobs SET worker_id = NULL")
+    await bot.sql("UPDATE procrastinate_jobs SET status = 'todo'")
     await bot.until_found("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
     bot.answerer.proceed.set()
     assert await bot.final_texts(ts) == ["re: slow"]
@@ -168,7 +158,7 @@ async def test_it_carries_on_after_the_embedded_server_is_killed(
 ) -> None:
     async with open_store(None, tmp_path) as store:
         rig = Rig(slack, store)
-        async with rig.serving(stalled=1):
+        async with rig.serving():
             ts = await slack.mention("slow")
             await slack.replies(ts)
             pid = int((tmp_path / "postgres/data/postmaster.pid").read_text().split()[0])

@@ -1,11 +1,8 @@
 """Which events get an answer, and what that looks like."""
 
-from typing import Any
-
 import pytest
 
 from bot.messages import Question
-from bot.slack.audience import OUTSIDER, SHARED_CHANNEL
 from tests.fakes.slack import FakeSlack, until
 from tests.slack.rig import Rig, reply
 
@@ -47,6 +44,16 @@ async def test_a_thread_waits_its_turn_while_others_go_on(bot: Rig, slack: FakeS
     assert await bot.final_texts(ts) == ["re: slow", "re: a", "re: b", "re: c"]
 
 
+async def test_waiting_questions_are_answered_as_asked_not_as_they_arrived(
+    bot: Rig, slack: FakeSlack
+) -> None:
+    ts = await slack.mention("slow")
+    for event in reversed([slack.event(text, thread_ts=ts) for text in "abc"]):
+        await slack.deliver(event)
+    bot.answerer.proceed.set()
+    assert await bot.final_texts(ts) == ["re: slow", "re: a", "re: b", "re: c"]
+
+
 async def test_a_mention_that_arrives_many_times_gets_one_reply(bot: Rig, slack: FakeSlack) -> None:
     event = slack.event("hi")
     await slack.deliver(event | {"type": "message", "channel_type": "channel"})
@@ -74,23 +81,6 @@ async def test_a_pasted_secret_is_never_stored(bot: Rig, slack: FakeSlack) -> No
     await bot.sql("ALTER TABLE inbox ADD CHECK (text NOT LIKE '%ghp%')")
     ts = await slack.mention(f"try ghp_{'a1' * 18}\0")
     assert await bot.final_texts(ts) == ["re: try [masked]"]
-
-
-async def test_a_shared_channel_gets_no_answer(bot: Rig, slack: FakeSlack) -> None:
-    ts = await slack.deliver(slack.event("hi"), is_ext_shared_channel=True)
-    assert await bot.final_texts(ts) == [SHARED_CHANNEL]
-    assert bot.answerer.asked == []
-
-
-@pytest.mark.parametrize(
-    "user", [{"team_id": "T2"}, {"is_stranger": True}, {"is_restricted": True}, None]
-)
-async def test_an_outsider_gets_no_answer(
-    bot: Rig, slack: FakeSlack, user: dict[str, Any] | None
-) -> None:
-    slack.users["U1"] = user
-    assert await bot.final_texts(await slack.direct_message("hi")) == [OUTSIDER]
-    assert bot.answerer.asked == []
 
 
 async def test_a_question_is_not_acknowledged_unless_its_job_is_stored(

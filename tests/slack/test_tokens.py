@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 from bot.errors import SetupError
-from bot.slack import check_tokens
+from bot.settings import Settings
+from bot.slack import check_settings, check_tokens
 from bot.slack.tokens import SCOPES
-from tests.fakes.slack import OUTAGE, FakeSlack
+from tests.fakes.slack import OUTAGE, RATE_LIMIT, FakeSlack
 
 BOT, APP = FakeSlack.bot_token, FakeSlack.app_token
 
@@ -33,6 +34,22 @@ async def test_a_wrong_token_is_named_but_not_shown(
     with pytest.raises(SetupError, match=re.escape(cause)) as raised:
         await check_tokens(bot_token, app_token, slack.api_url)
     assert not any(part in str(raised.value) for part in (bot_token, app_token, "\n"))
+
+
+async def test_replicas_that_start_at_once_wait_out_a_rate_limit(slack: FakeSlack) -> None:
+    slack.fail("auth.test", RATE_LIMIT)
+    slack.fail("apps.connections.open", RATE_LIMIT)
+    await check_tokens(BOT, APP, slack.api_url)
+
+
+async def test_only_a_worker_does_without_a_way_to_receive(slack: FakeSlack) -> None:
+    settings = Settings(slack_bot_token=BOT, slack_api_url=slack.api_url)
+    await check_settings(settings, receives=False)
+    await check_settings(settings.model_copy(update={"slack_signing_secret": "s"}))
+    with pytest.raises(SetupError, match=r"SLACK_APP_TOKEN .* is not set"):
+        await check_settings(settings)
+    with pytest.raises(SetupError, match="SLACK_BOT_TOKEN is not set"):
+        await check_settings(Settings(slack_app_token=APP))
 
 
 async def test_a_missing_scope_is_named(slack: FakeSlack) -> None:
