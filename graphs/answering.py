@@ -8,10 +8,10 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphs.answers import Answer, Finding, Notice
-from graphs.faults import fatal
+from graphs.answers import Answer, Finding, Notice, Prose
+from graphs.faults import bug, fatal
 from graphs.memory import Thread
-from graphs.prose import assignment_for, write
+from graphs.prose import Assignment, assignment_for, write
 from graphs.state import Result, Round, State, Turn
 from graphs.trace import trace
 
@@ -28,9 +28,22 @@ async def answer(state: State, runtime: Runtime[Turn]) -> State:
     if assignments:
         facts = replace(facts, awaiting_prose=len(assignments))
         runtime.stream_writer(replace(facts, final=False))
-        written = await asyncio.gather(*(write(each, turn) for each in assignments.values()))
-        facts = replace(facts, prose=dict(zip(assignments, written, strict=True)))
+        facts = await _with_prose(facts, assignments, turn)
     return {"answer": facts, "thread": remember(state, turn, facts)}
+
+
+async def _with_prose(facts: Answer, assignments: dict[int, Assignment], turn: Turn) -> Answer:
+    prose = dict.fromkeys(assignments, Prose(""))
+    bugs: list[Notice] = []
+
+    async def fill(position: int) -> None:
+        try:
+            prose[position] = await write(assignments[position], turn)
+        except Exception:
+            bugs.append(bug("writing prose"))
+
+    await asyncio.gather(*map(fill, assignments))
+    return replace(facts, findings=(*facts.findings, *bugs), prose=prose)
 
 
 def collect(state: State, turn: Turn, *notices: Notice) -> Answer:

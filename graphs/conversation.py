@@ -7,7 +7,7 @@ START ─ agent ─ Send ─ queue | diff | ci ─ answer ─ END
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
 from contextlib import aclosing, closing
 from dataclasses import dataclass
 from datetime import timedelta
@@ -86,9 +86,6 @@ class Conversation:
     async def turn(self, asking: Asking) -> AsyncGenerator[Answer]:
         """Each state of the answer. The caller sees to it that a thread has one turn at a time."""
         started, policy = time.monotonic(), asking.policy
-        config = RunnableConfig(
-            configurable={"thread_id": asking.thread}, recursion_limit=policy.recursion_limit
-        )
         stored = await stored_thread(self._saver, asking.thread) or Thread()
         waits = RETRY_WAITS if policy.on_forge_outage == "retry" else ()
         with closing(ForgeView(self._forge, asking.repositories, self._logs, waits)) as view:
@@ -106,42 +103,51 @@ class Conversation:
                 policy=policy,
                 started=started,
             )
-            async with aclosing(self._run(turn, config, stored)) as answers:
+            async with aclosing(self._run(turn, asking.thread, stored)) as answers:
                 async for each in answers:
                     yield each
-        await self._saver.aprune([asking.thread])
 
-    async def _run(
-        self, turn: Turn, config: RunnableConfig, stored: Thread
-    ) -> AsyncGenerator[Answer]:
-        state, policy = State(), turn.policy
+    async def _run(self, turn: Turn, thread: str, stored: Thread) -> AsyncGenerator[Answer]:
+        state, policy = State(rounds=[], results=[]), turn.policy
+        config = RunnableConfig(
+            configurable={"thread_id": thread}, recursion_limit=policy.recursion_limit
+        )
         # A turn only reads, so one that is cut off is simply run again: one checkpoint is enough.
         stream = self._graph.astream(
             State(thread=stored.model_dump(mode="json")),
             config,
             context=turn,
-            stream_mode=["custom", "values"],
+            stream_mode=["custom", "updates"],
             durability="exit",
         )
-        reached = f"{policy.recursion_limit} steps"
+        reached = None
         try:
             while part := await _next_within(stream, turn.started + policy.turn_seconds):
                 if part[0] == "custom":
                     yield cast(Answer, part[1])
                 else:
-                    state = cast(State, part[1])
+                    _gather(state, part[1].values())
         except GraphRecursionError:
-            pass
+            reached = limit(policy.recursion_limit, "step")
         except TimeoutError:
-            reached = f"{policy.turn_seconds:g} seconds"
+            reached = limit(policy.turn_seconds, "second")
         finally:
             await cast(AsyncGenerator[Any], stream).aclose()
-        if "answer" in state:
-            yield state["answer"]
-            return
-        found = collect(state, turn, limit(reached))
-        await self._graph.aupdate_state(config, {"thread": remember(state, turn, found)}, "answer")
-        yield found
+        if reached:
+            given = state.setdefault("answer", collect(state, turn, reached))
+            remembered = State(thread=remember(state, turn, given))
+            await self._graph.aupdate_state(config, remembered, "answer")
+        await self._saver.aprune([thread])
+        yield state["answer"]
+
+
+def _gather(state: State, updates: Iterable[State]) -> None:
+    """Node by node, not step by step: a slow look-up must not cost those beside it."""
+    for update in updates:
+        state["rounds"] += update.get("rounds", [])
+        state["results"] += update.get("results", [])
+        if "answer" in update:
+            state["answer"] = update["answer"]
 
 
 async def _next_within(stream: AsyncIterator[Any], deadline: float) -> Any:

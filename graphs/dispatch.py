@@ -61,7 +61,10 @@ class Dispatch:
         cls, rounds: Sequence[Round], results: Sequence[Result], turn: Turn, mentions: Mentions
     ) -> Self:
         made = sum(len(task.tool_calls) for each in rounds for task in each.tasks)
-        return cls(turn, mentions, len(results), turn.policy.tool_calls - made)
+        login = next((each.claimed_login for each in rounds if each.claimed_login), turn.login)
+        return cls(
+            replace(turn, login=login), mentions, len(results), turn.policy.tool_calls - made
+        )
 
     def take(self, calls: Sequence[ToolCall]) -> None:
         waiting = self.turn.memory.waiting.get(self.turn.user)
@@ -71,15 +74,26 @@ class Dispatch:
                 call, self._introduced(call["args"].get("login") or call["args"]["person"])
             )
         if self.claimed_login and waiting:
-            self.turn = replace(self.turn, question=waiting.question)
-            calls = [*(new_call(call["name"], **call["args"]) for call in waiting.calls), *calls]
-        rows = min(PAGE_ROWS, ROWS_PER_REPLY // max(1, sum(c["name"] in LISTS for c in calls)))
-        for call in calls:
-            if call not in introductions:
-                self._take(call, rows)
+            self._resume(waiting)
+        elif introductions:
+            self.waiting = waiting
+        self._take_all([call for call in calls if call not in introductions])
 
     def reject(self, call_id: str, why: str) -> None:
         self.results.append(Result(call_id, self._next(), why, (_NOT_UNDERSTOOD,)))
+
+    def _resume(self, waiting: Waiting) -> None:
+        """Takes the waiting question's calls as they were meant when it was asked."""
+        turn, mentions = self.turn, self.mentions
+        self.turn = replace(turn, question=waiting.question, memory=waiting.memory)
+        self.mentions = Mentions.of(waiting.question)
+        self._take_all([new_call(call["name"], **call["args"]) for call in waiting.calls])
+        self.turn, self.mentions = turn, mentions
+
+    def _take_all(self, calls: Sequence[ToolCall]) -> None:
+        rows = min(PAGE_ROWS, ROWS_PER_REPLY // max(1, sum(c["name"] in LISTS for c in calls)))
+        for call in calls:
+            self._take(call, rows)
 
     def _take(self, call: ToolCall, rows: int) -> None:
         try:
@@ -93,7 +107,10 @@ class Dispatch:
         except _NeedsLogin:
             earlier = self.waiting.calls if self.waiting else []
             held = {"name": call["name"], "args": call["args"]}
-            self.waiting = Waiting(question=self.turn.question, calls=[*earlier, held])
+            memory = self.turn.memory.model_copy(update={"waiting": {}, "later_questions": ()})
+            self.waiting = Waiting(
+                question=self.turn.question, calls=[*earlier, held], memory=memory
+            )
             self._settle(call, Notice("clarify", WHO))
 
     def _assign(self, call: ToolCall, specialist: Specialist, tool_calls: list[ToolCall]) -> None:
@@ -102,18 +119,18 @@ class Dispatch:
         if allowed:
             self.tasks.append(Task(call["id"] or "", self._next(), specialist, allowed))
         if len(allowed) < len(tool_calls):
-            self._settle(call, limit(f"{self.turn.policy.tool_calls} look-ups"))
+            self._settle(call, limit(self.turn.policy.tool_calls, "look-up"))
 
     def _work(self, name: str, arguments: Mapping[str, Any], rows: int) -> list[Work]:
         memory = self.turn.memory
-        arguments = {key: self._without_me(key, value) for key, value in arguments.items()}
+        if name == "write":
+            return [("queue", [new_call("decline", targets=self._write_targets(arguments))])]
+        arguments = self._without_me(arguments)
         if name == "recall":
             return [("queue", [new_call("recall")])]
         if name in (*LISTS, "more") or "person" in arguments:
             query = replace(self._query(name, arguments), rows=rows)
             return [("queue", [new_call("list_pull_requests", query=query)])]
-        if name == "write":
-            return [("queue", [new_call("decline", targets=self._write_targets(arguments))])]
         found = targets(arguments, self.mentions, memory)
         if name != "same":
             return [self._look_up(name, found, self.turn.question)]
@@ -146,10 +163,11 @@ class Dispatch:
         return QueueQuery(earlier.narrowed(_filter(arguments)), per=arguments.get("per"))
 
     def _write_targets(self, arguments: Mapping[str, Any]) -> list[Target]:
-        """The answer is no either way, so there is no point in asking which one."""
+        """The answer is no either way, so there is no point in asking which one, or whose."""
         try:
+            arguments = self._without_me(arguments)
             return targets(arguments, self.mentions, self.turn.memory) if arguments else []
-        except Ambiguous:
+        except (Ambiguous, _NeedsLogin):
             return []
 
     def _introduced(self, typed: str) -> Notice:
@@ -160,9 +178,12 @@ class Dispatch:
         unseen = "" if known else " I see that login on no open or recent pull request."
         return Notice("answered", f"Got it: you are {self.claimed_login}.{unseen}")
 
-    def _without_me(self, key: str, value: Any) -> Any:
+    def _without_me(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: self._resolved(key, value) for key, value in arguments.items()}
+
+    def _resolved(self, key: str, value: Any) -> Any:
         if isinstance(value, list):
-            return [self._without_me(key, item) for item in value]
+            return [self._resolved(key, item) for item in value]
         is_person = key.removeprefix("not_") in (*PERSON_KEYS, "person")
         return self._me() if is_person and value == "me" else value
 

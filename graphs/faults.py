@@ -17,7 +17,8 @@ def bug(where: str) -> Notice:
     return Notice("error", f"Something failed on my side. My log has it as {bug_id}.", fault="bug")
 
 
-def limit(reached: str) -> Notice:
+def limit(most: float, unit: str) -> Notice:
+    reached = f"{most:g} {unit}{'s' * (most != 1)}"
     return Notice("incomplete", f"Incomplete: I reached my limit of {reached}.", fault="limit")
 
 

@@ -24,6 +24,8 @@ class Waiting(_Stored):
 
     question: str
     calls: list[dict[str, Any]]
+    memory: "Memory"
+    """What its "it" and "those" meant. Others may move the thread on while it waits."""
 
 
 class Memory(_Stored):

@@ -11,7 +11,10 @@ class Policy(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     recursion_limit: int = Field(default=12, ge=1, le=1000)
-    """Graph steps in a turn. A plain question takes three: agent, specialists, answer."""
+    """Graph steps in a turn. A plain question takes three: agent, specialists, answer.
+
+    A model that plans freely takes a fourth, to say that it is done.
+    """
     specialist_steps: int = Field(default=3, ge=1, le=100)
     """Rounds of look-ups by one specialist on one task."""
     tool_calls: int = Field(default=24, ge=1, le=1000)

@@ -74,6 +74,8 @@ class Round:
     plan: str = ""
     model: str | None = None
     seconds: float = 0
+    calls: tuple[ToolCall, ...] = ()
+    """The model's valid calls, and those that it overlooked."""
     tasks: tuple[Task, ...] = ()
     goes_on: bool = False
     """Whether the supervisor wants the results back."""

@@ -12,7 +12,7 @@ from langgraph.types import Send
 
 from graphs.answers import Notice
 from graphs.dispatch import Dispatch
-from graphs.faults import fatal, limit
+from graphs.faults import bug, fatal, limit
 from graphs.planner.planner import Plan
 from graphs.planner.vocabulary import LOOK_UPS
 from graphs.state import Result, Round, State, Turn
@@ -33,23 +33,24 @@ async def agent(state: State, runtime: Runtime[Turn]) -> State:
         logger.error("%s", error)
         name = turn.crew.planning.first.name
         return _stop(results, Notice("error", f"The model ({name}) did not answer. Ask me again."))
+    except Exception:
+        return _stop(results, bug("planning"))
     logger.debug("Plan: %s", plan.text)
     if _repetitions(plan, rounds) > turn.policy.repeated_calls:
-        return _stop(results, limit(f"{turn.policy.repeated_calls} repeated calls"))
+        return _stop(results, limit(turn.policy.repeated_calls, "repeated call"))
 
     dispatch = Dispatch.after(rounds, results, turn, plan.mentions)
     for call_id, why in plan.rejected.items():
         dispatch.reject(call_id, why)
-    if rounds or plan.rejected:
-        dispatch.take(plan.calls)
-    else:
-        dispatch.take([*plan.calls, *_overlooked(plan, turn)] or [new_call("offtopic")])
+    calls = plan.calls if plan.rejected else [*plan.calls, *_overlooked(plan, rounds, turn)]
+    dispatch.take(calls if calls or rounds or plan.rejected else [new_call("offtopic")])
     looks_further = plan.is_free and bool(plan.calls and dispatch.tasks)
     this_round = Round(
         message=plan.message,
         plan=plan.text,
         model=plan.model,
         seconds=time.perf_counter() - start,
+        calls=tuple(calls),
         tasks=tuple(dispatch.tasks),
         claimed_login=dispatch.claimed_login,
         waiting=dispatch.waiting,
@@ -105,17 +106,19 @@ def _history(rounds: Sequence[Round], results: Sequence[Result]) -> list[BaseMes
     for message in (each.message for each in rounds):
         messages.append(message)
         for call in (*message.tool_calls, *message.invalid_tool_calls):
-            own = [result for result in results if result.call_id == call["id"]]
+            call_id = call["id"] or ""
+            own = [result for result in results if result.call_id == call_id]
             text = "\n".join(result.text for result in own) or "Done."
             status = "error" if any(result.faults for result in own) else "success"
-            messages.append(ToolMessage(text, tool_call_id=call["id"], status=status))
+            messages.append(ToolMessage(text, tool_call_id=call_id, status=status))
     return messages
 
 
-def _overlooked(plan: Plan, turn: Turn) -> list[ToolCall]:
+def _overlooked(plan: Plan, rounds: Sequence[Round], turn: Turn) -> list[ToolCall]:
     """Look-ups for pull requests that the question clearly names and the plan leaves out."""
-    names = [call["name"] for call in plan.calls]
-    used = re.findall(r"\d+", str([call["args"] for call in plan.calls]))
+    calls = [*(call for each in rounds for call in each.calls), *plan.calls]
+    names = [call["name"] for call in calls]
+    used = re.findall(r"\d+", str([call["args"] for call in calls]))
     # "Not #413, #423" names the one that it takes back.
     taken_back = {ref.number for ref in turn.memory.focus} if "same" in names else set()
     kind = next((name for name in reversed(names) if name in (*LOOK_UPS, "same", "write")), "pr")

@@ -56,10 +56,13 @@ class Specialist:
     async def _agent(self, state: Desk, runtime: Runtime[Turn]) -> Desk:
         messages, turn = state["messages"], runtime.context
         steps = sum(isinstance(message, AIMessage) for message in messages)
+        further: AnyMessage | None = None
         if self._read_further and steps < turn.policy.specialist_steps:
-            further = await self._read_further(messages, turn)
-            return {"messages": [further] if further else []}
-        return {"messages": []}
+            try:
+                further = await self._read_further(messages, turn)
+            except Exception:
+                further = ToolMessage("", tool_call_id="", artifact=[bug("reading further")])
+        return {"messages": [further] if further else []}
 
 
 def current_turn() -> Turn:
