@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from uuid import uuid4
 
+from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
@@ -98,7 +99,22 @@ class SilentDrafter:
         return []
 
 
-embedder = cache(load_embedder)
+class RememberingEmbedder(Embeddings):
+    """The real embedder, which would spend most of a test's time on the same examples."""
+
+    def __init__(self):
+        self._real, self._vectors = load_embedder(), {}
+
+    def embed_documents(self, texts):
+        new = [text for text in texts if text not in self._vectors]
+        self._vectors.update(zip(new, self._real.embed_documents(new), strict=True))
+        return [self._vectors[text] for text in texts]
+
+    def embed_query(self, text):
+        return self.embed_documents([text])[0]
+
+
+embedder = cache(RememberingEmbedder)
 
 
 @cache
