@@ -1,6 +1,7 @@
 """Evidence on whether a failure is the pull request's own fault."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from tools.findings import Cause, Evidence
 from tools.hunks import hunks_of, is_generated
 from tools.logs import Failure
 from tools.view import ForgeView
-from tools.words import stems
+from tools.words import may_hold, stems
 
 MOST_COMPARED = 15
 """Other failing pull requests whose logs are read, the most recently updated first."""
@@ -44,10 +45,10 @@ async def _on_base(view: ForgeView, pr: PullRequest, cause: Cause) -> Evidence:
         passes = twins and all(check.state == "passed" for check in twins)
         return Evidence("passes" if passes else "unknown")
     ours = cause.failure and cause.failure.signature
-    theirs = await _signature(view, pr.ref.repo, failed[0])
-    if not (ours and theirs):
-        return Evidence("fails")
-    return Evidence("same" if ours == theirs else "different")
+    theirs = await asyncio.gather(*(_signature(view, pr.ref.repo, check) for check in failed))
+    if ours and ours in theirs:
+        return Evidence("same")
+    return Evidence("different" if ours and all(theirs) else "fails")
 
 
 async def _same_on(view: ForgeView, pr: PullRequest, cause: Cause) -> tuple[PullRequest, ...]:
@@ -55,7 +56,10 @@ async def _same_on(view: ForgeView, pr: PullRequest, cause: Cause) -> tuple[Pull
         return ()
 
     async def fails_alike(other: PullRequest) -> bool:
-        failed = [check for check in await view.checks(other) if check.state == "failed"]
+        try:
+            failed = [check for check in await view.checks(other) if check.state == "failed"]
+        except ForgeError:
+            return False
         likeliest = (_namesakes(failed, cause) or failed)[:2]
         return ours in [await _signature(view, other.ref.repo, check) for check in likeliest]
 
@@ -65,16 +69,19 @@ async def _same_on(view: ForgeView, pr: PullRequest, cause: Cause) -> tuple[Pull
             for other in await view.open_pull_requests()
             if other.ci == "failed" and other.ref.repo == pr.ref.repo and _independent(pr, other)
         ]
-        others = sorted(others, key=lambda other: other.updated_at)[-MOST_COMPARED:]
-        alike = await asyncio.gather(*map(fails_alike, others))
     except ForgeError:
         return ()
+    others = sorted(others, key=lambda other: other.updated_at)[-MOST_COMPARED:]
+    alike = await asyncio.gather(*map(fails_alike, others))
     return tuple(other for other, same in zip(others, alike, strict=True) if same)
 
 
 def _independent(pr: PullRequest, other: PullRequest) -> bool:
     """One stacked on this pull request inherits its failures, and so clears it of nothing."""
-    return other.ref != pr.ref and other.head_sha != pr.head_sha and other.base != pr.head
+    # From a fork's `main` into `main`, the head only shares its name with everyone's base.
+    stacked = other.base == pr.head != pr.base
+    same_commit = pr.head_sha and other.head_sha == pr.head_sha
+    return not (other.ref == pr.ref or stacked or same_commit)
 
 
 async def _in_diff(view: ForgeView, pr: PullRequest, failure: Failure | None) -> Evidence:
@@ -91,7 +98,7 @@ def _named_file(diff: Diff, failure: Failure) -> Evidence | None:
     for place, line_number in failure.places:
         named = [file for file in diff.files if _same_file(place, file.path)]
         if named:
-            file = max(named, key=lambda file: len(file.path))
+            file = max(named, key=lambda file: (place.endswith(file.path), len(file.path)))
             distances = {hunk: hunk.distance_to(line_number or 0) for hunk in hunks_of(file)}
             nearest = min(distances, key=distances.__getitem__, default=None)
             return Evidence(changed_file=file.path, hunk=nearest)
@@ -110,8 +117,10 @@ def _same_file(printed: str, path: str) -> bool:
 
 
 def _closest_change(diff: Diff, failure: Failure) -> Evidence:
-    wanted = {w for w in stems(failure.headline) - _IN_ANY_FAILURE if len(w) > 3 and w.isalpha()}
-    hunks = [hunk for file in diff.files if not is_generated(file) for hunk in hunks_of(file)]
+    long_words = " ".join(re.findall(r"[^\W\d_]{4,}", failure.headline))
+    wanted = {stem for stem in stems(long_words) - _IN_ANY_FAILURE if len(stem) > 2}
+    files = (file for file in diff.files if may_hold(file.patch or "", wanted))
+    hunks = [hunk for file in files if not is_generated(file) for hunk in hunks_of(file)]
     shared = {hunk: len(wanted & stems("\n".join(hunk.changed))) for hunk in hunks}
     closest = max(shared, key=shared.__getitem__, default=None)
     return Evidence(hunk=closest if closest and shared[closest] else None)

@@ -1,7 +1,7 @@
 """A pull request's CI result, with the cause of each failure."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -44,8 +44,15 @@ async def first_cause(view: ForgeView, pr: PullRequest) -> tuple[str, str]:
 
 
 def _failed(checks: Sequence[Check]) -> list[Check]:
-    failed = [check for check in checks if check.state == "failed"]
-    return sorted(failed, key=lambda check: (check.required is False, check.log_id is None))
+    """Each job gets a turn before a matrix, `test (3.12)`, gets a second."""
+    seen: Counter[str] = Counter()
+
+    def rank(check: Check) -> tuple[bool, bool, int]:
+        job = check.name.partition("(")[0]
+        seen[job] += 1
+        return check.required is False, check.log_id is None, seen[job]
+
+    return sorted((check for check in checks if check.state == "failed"), key=rank)
 
 
 async def _read(view: ForgeView, pr: PullRequest, check: Check) -> Cause:

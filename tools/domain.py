@@ -98,6 +98,11 @@ class PullRequest:
         return self.additions + self.deletions
 
     @property
+    def peer_reviews(self) -> list[Review]:
+        """A forge files the author's replies to comments as reviews too."""
+        return [review for review in self.reviews if review.author != self.author]
+
+    @property
     def verdicts(self) -> dict[str, Review]:
         """Each reviewer's standing approval or request for changes."""
         latest = {review.author: review for review in self.reviews if review.state != "commented"}

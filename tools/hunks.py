@@ -51,7 +51,8 @@ class Hunk:
 
     def around(self, wanted: set[str], most: int) -> tuple[str, ...]:
         """At most `most` consecutive lines, where they share the most with `wanted`."""
-        lines = [line for line in self.lines if line[1:].strip()]
+        only_spacing = not any(line[1:].strip() for line in self.changed)
+        lines = [line for line in self.lines if line[1:].strip() or only_spacing]
         scores = [len(stems(line) & wanted) + 0.5 * (line[0] in "+-") for line in lines]
         starts = range(max(1, len(lines) - most + 1))
         best = max(starts, key=lambda start: sum(scores[start : start + most]))
@@ -95,14 +96,14 @@ def excerpt(diff: Diff, question: str, budget: int, first: Sequence[str] = ()) -
     """The hunks that bear most on `question`, within `budget` characters."""
     files = {file.path: file for file in by_importance(diff.files)}
     hunks = [hunk for file in files.values() for hunk in hunks_of(file)]
-    wanted = stems(question)
+    wanted, typed = stems(question), set(re.findall(r"[\w.+-]*\w", question.casefold()))
     weights = rarity([hunk.words & wanted for hunk in hunks])
     tiers = {path: _tier(file) for path, file in files.items()}
     seen: Counter[str] = Counter()
 
     def rank(hunk: Hunk) -> tuple[bool, bool, float, int]:
         seen[hunk.path] += 1
-        named = hunk.path.rpartition("/")[2].casefold() in question.casefold()
+        named = hunk.path.rpartition("/")[2].casefold() in typed
         relevance = sum(weights[word] for word in hunk.words & wanted) + 10 * named
         # Among equals each file gets a turn before any gets a second.
         turn = seen[hunk.path] + 2 * tiers[hunk.path]

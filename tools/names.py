@@ -104,7 +104,9 @@ def _resembles(wanted: str, name: str) -> bool:
         return True
     if len(wanted) >= 4 and full.startswith(wanted):
         return True
-    return len(wanted) >= 5 and bool(get_close_matches(wanted, [full], cutoff=0.85))
+    # Two letters swapped cost as much as a wrong one, but jsmtih is jsmith and asmith is not.
+    cutoff = 0.75 if sorted(wanted) == sorted(full) else 0.85
+    return len(wanted) >= 5 and bool(get_close_matches(wanted, [full], cutoff=cutoff))
 
 
 @lru_cache(maxsize=10_000)

@@ -88,7 +88,10 @@ class Queue:
         # Paths cost a request for each pull request, so they are tested on the fewest.
         for condition in sorted(by.conditions, key=lambda c: (c.key != "about", c.key == "path")):
             if condition.key == "about":
-                pool = await self._about(condition, pool, alone=len(by.conditions) == 1)
+                alone = len(by.conditions) == 1 and not condition.negated
+                about = await self._about(condition, pool, alone=alone)
+                refs = {pr.ref for pr in about}
+                pool = [pr for pr in pool if pr.ref not in refs] if condition.negated else about
                 continue
             holds = await asyncio.gather(*(self._holds(condition, pr) for pr in pool))
             judged = list(zip(pool, holds, strict=True))
@@ -126,11 +129,11 @@ class Queue:
             case "author":
                 return pr.by_bot if value == "bots" else pr.author == value
             case "reviewer" if value == "nobody":
-                return not (pr.requested_reviewers or pr.reviews or pr.draft)
+                return not (pr.requested_reviewers or pr.peer_reviews or pr.draft)
             case "reviewer":
                 return not pr.draft and _includes(pr.requested_reviewers, value)
             case "reviewed_by":
-                return _includes([review.author for review in pr.reviews], value)
+                return _includes([review.author for review in pr.peer_reviews], value)
             case "approved_by":
                 return _includes(pr.approvers, value)
             case "ci":
@@ -142,7 +145,7 @@ class Queue:
             case "repo":
                 return pr.ref.repo == value
             case "path":
-                return any(_lies_under(path, value) for path in await self.view.paths(pr))
+                return await self._touches(value, pr)
             case "opened_within":
                 return pr.created_at >= start_of(value, self.view.now)
             case "older_than":
@@ -158,6 +161,10 @@ class Queue:
             case "among" | "about":
                 return True  # These chose the pool.
 
+    async def _touches(self, typed: str, pr: PullRequest) -> bool | None:
+        paths, complete = await self.view.paths(pr)
+        return any(_lies_under(path, typed) for path in paths) or (False if complete else None)
+
     async def _in_state(self, state: str, pr: PullRequest) -> bool | None:
         if state == "mergeable":
             if pr.state != "open" or review_blockers(pr):
@@ -171,7 +178,7 @@ class Queue:
             "changes_requested": bool(pr.objectors),
             "conflicts": pr.conflicts,
             "stale": self.view.now - pr.updated_at >= self.stale_after,
-            "unreviewed": not pr.reviews,
+            "unreviewed": not pr.peer_reviews,
             "merged": pr.state == "merged",
             "closed": pr.state == "closed",
         }[state]

@@ -1,18 +1,22 @@
 """Finding pull requests by what they are about: "the timeout one", or a branch."""
 
+import asyncio
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import islice
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
 
 from tools.domain import PullRequest
+from tools.markdown import paragraphs
 from tools.words import rarity, stems
 
 LIKELY = 0.5
 """The least score of a match. All the topic's words in a title score 1, before meaning adds."""
 RIVAL = 0.85
 """A match scoring this share of the best one is as likely as it."""
+BODY_PARAGRAPHS = 3
 BODY_CHARS = 300
 MOST_EMBEDDED = 300
 
@@ -21,11 +25,13 @@ async def on_topic(
     topic: str, pull_requests: Sequence[PullRequest], embeddings: Embeddings, *, best: bool
 ) -> list[PullRequest]:
     """The matches, likeliest first. With `best`, only the likeliest and its close rivals."""
-    if on_branch := [pr for pr in pull_requests if _is_branch(topic, pr)]:
-        return on_branch
+    from_branch = [pr for pr in pull_requests if _is_branch(topic, pr.head)]
+    into_branch = [pr for pr in pull_requests if _is_branch(topic, pr.base)]
+    if from_branch or into_branch:
+        return from_branch if best and from_branch else [*dict.fromkeys(from_branch + into_branch)]
     if not pull_requests:
         return []
-    by_words = _word_scores(topic, pull_requests)
+    by_words = await asyncio.to_thread(_word_scores, topic, pull_requests)
     shortlist = np.argsort(-by_words, kind="stable")[:MOST_EMBEDDED]
     candidates = [pull_requests[index] for index in shortlist]
     vectors = np.array(await embeddings.aembed_documents([topic, *(p.title for p in candidates)]))
@@ -36,16 +42,16 @@ async def on_topic(
     return [candidates[i] for i in np.argsort(-scores, kind="stable") if scores[i] >= floor]
 
 
-def _is_branch(topic: str, pr: PullRequest) -> bool:
-    typed, head = topic.casefold(), pr.head.casefold()
+def _is_branch(topic: str, branch: str) -> bool:
+    typed, branch = topic.casefold(), branch.casefold()
     looks_like_one = any(mark in typed for mark in "/-_")
-    return looks_like_one and typed in (head, head.partition("/")[2], pr.base.casefold())
+    return looks_like_one and typed in (branch, branch.partition("/")[2])
 
 
 def _word_scores(topic: str, pull_requests: Sequence[PullRequest]) -> np.ndarray:
     """The share of the topic that each pull request's words cover, rare words counting most."""
     named = [stems(" ".join((pr.title, pr.head, *pr.labels))) for pr in pull_requests]
-    described = [stems(pr.body[:BODY_CHARS]) for pr in pull_requests]
+    described = [stems(_gist(pr.body)) for pr in pull_requests]
     weights = rarity([name | body for name, body in zip(named, described, strict=True)])
     wanted = {_respelled(word, weights) for word in stems(topic)}
     rarest = max(weights.values(), default=1.0)
@@ -55,6 +61,10 @@ def _word_scores(topic: str, pull_requests: Sequence[PullRequest]) -> np.ndarray
         for name, body in zip(named, described, strict=True)
     ]
     return np.array([each / total for each in covered])
+
+
+def _gist(body: str) -> str:
+    return " ".join(islice(paragraphs(body), BODY_PARAGRAPHS))[:BODY_CHARS]
 
 
 def _respelled(word: str, known: dict[str, float]) -> str:

@@ -79,12 +79,15 @@ class ForgeView:
             ("log", repo, log_id), lambda: self._logs.read(self._forge, repo, log_id)
         )
 
-    async def paths(self, pr: PullRequest) -> list[str]:
-        files = (await self._raw_diff(pr)).files
-        return [path for file in files for path in (file.path, file.previous_path) if path]
+    async def paths(self, pr: PullRequest) -> tuple[list[str], bool]:
+        """The paths that it touches, and whether the forge lists them all."""
+        diff = await self._raw_diff(pr)
+        paths = [path for file in diff.files for path in (file.path, file.previous_path) if path]
+        return paths, len(diff.files) >= diff.total_files
 
     async def diff(self, pr: PullRequest) -> Diff:
-        return await asyncio.to_thread(_masked_diff, await self._raw_diff(pr))
+        raw = await self._raw_diff(pr)
+        return await self._once(("masked", pr.ref), lambda: asyncio.to_thread(_masked_diff, raw))
 
     async def diff_since(self, pr: PullRequest, commit: str) -> Diff | None:
         diff = await self._retrying(lambda: self._forge.diff_since(pr, commit))
@@ -101,7 +104,7 @@ class ForgeView:
         self, fetch: Callable[[str], Awaitable[Sequence[PullRequest]]]
     ) -> list[PullRequest]:
         by_repo = await asyncio.gather(*map(fetch, self.repositories))
-        return [_masked(pr) for pull_requests in by_repo for pr in pull_requests]
+        return await asyncio.to_thread(lambda: [_masked(pr) for each in by_repo for pr in each])
 
     async def _once(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
         if key not in self._fetches:

@@ -22,6 +22,12 @@ def stems(text: str) -> set[str]:
     return {_stem(word) for word in words - _FILLER}
 
 
+def may_hold(text: str, wanted: Iterable[str]) -> bool:
+    """A quick test that never misses one of the `wanted` stems."""
+    lowered = text.lower()
+    return any(stem.removesuffix("y") in lowered for stem in wanted)
+
+
 def rarity(documents: Sequence[Iterable[str]]) -> dict[str, float]:
     """Inverse document frequency."""
     counts = Counter(word for document in documents for word in document)
