@@ -20,6 +20,7 @@ from bot.render.status import Page
 from tools.domain import Check, PullRequest
 from tools.findings import Cause, CiReport
 from tools.logs import Kind
+from tools.markdown import plain
 from tools.words import stems
 
 _KINDS: dict[Kind, str] = {
@@ -59,7 +60,7 @@ def _cause(cause: Cause, page: Page) -> Paragraph:
         quotes = [quoted.text for quoted in failure.lines if quoted in best]
         paragraph.append(verbatim(quotes, detail.line_chars + 60))
     else:
-        if summary := clipped(cause.checks[0].summary, 2 * detail.line_chars):
+        if summary := clipped(plain(cause.checks[0].summary), 2 * detail.line_chars):
             paragraph.append(Verbatim((summary,)))
         paragraph.append(line(cause.no_log or "I found no cause in its log."))
     if failure and failure.partial:
@@ -93,7 +94,9 @@ def _fault(cause: Cause, pr: PullRequest, page: Page) -> Paragraph:
     paragraph: Paragraph = [line(joined(": ", bold(verdict), reasons), ".")]
     if evidence.hunk and cause.failure and (points or not clears) and page.detail.diff_lines > 3:
         if not points:
-            paragraph.append(line("The closest change is in ", code(evidence.hunk.path), ":"))
+            paragraph.append(
+                line("The closest change is in ", code(clipped(evidence.hunk.path, 100)), ":")
+            )
         lines = evidence.hunk.around(stems(cause.failure.headline), page.detail.diff_lines // 3)
         paragraph.append(verbatim(lines, page.detail.line_chars))
     return paragraph

@@ -1,5 +1,6 @@
 """A reply before it is Slack's or the terminal's. All text in it is raw, and stays only text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -50,6 +51,12 @@ def bold(text: str) -> Span:
 
 def code(text: str) -> Span:
     return Span(text, "code")
+
+
+def with_code(text: str) -> Line:
+    """Text whose `backticks` mark code."""
+    parts = re.split(r"`([^`]+)`", text)
+    return line(*(code(part) if index % 2 else part for index, part in enumerate(parts)))
 
 
 def clipped(text: str, most: int) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 from urllib.parse import quote
 
@@ -12,11 +13,19 @@ from bot.render.document import Element, Paragraph, Span, Verbatim
 
 SECTION_CHARS = 3000
 FALLBACK_CHARS = 3000
+MOST_SECTIONS = 48
+"""Of Slack's 50 blocks, one is kept to say that the rest was cut and one for the footer."""
+MESSAGE_CHARS = 12_000
+"""Slack refuses blocks that hold about 13,000 in all."""
+TEXT_CHARS = 480
+URL_CHARS = 500
+"""Escaped, the longest text and the longest address still fit in one section."""
+CUT = "The rest is too long for one message. Ask for less at a time."
 
 # Control characters, surrogates, and the marks that reorder what follows them.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BREAK = re.compile(r"[^\S ]")
-_OPENING_MARK = re.compile(r"(?<![\w*~])([*_~])(?=\S)")
+_OPENING_MARK = re.compile(r"(?<![\w*~])([*_~])(?!\s)")
 _SOFT_HYPHEN = "\u00ad"
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
@@ -27,11 +36,17 @@ def mrkdwn(paragraphs: list[Paragraph]) -> str:
 
 def blocks(paragraphs: list[Paragraph]) -> list[dict[str, Any]]:
     """`verbatim` stops Slack from turning bare names and addresses into mentions and links."""
+    sections = [text for paragraph in paragraphs for text in _packed(paragraph, SECTION_CHARS)]
+    room = sum(total <= MESSAGE_CHARS for total in accumulate(map(len, sections[:MOST_SECTIONS])))
     return [
         {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
-        for paragraph in paragraphs
-        for text in _packed(paragraph, SECTION_CHARS)
+        for text in sections[:room] + [CUT] * (room < len(sections))
     ]
+
+
+def fits(paragraphs: list[Paragraph]) -> bool:
+    """Links and escapes take room in a message that a reader does not see."""
+    return len(mrkdwn(paragraphs)) <= MESSAGE_CHARS
 
 
 def context_block(paragraph: Paragraph) -> dict[str, Any]:
@@ -83,6 +98,8 @@ def _span(span: Span) -> str:
     # mrkdwn has no backslash: a backtick becomes its look-alike, and a soft hyphen before
     # `*`, `_` or `~` keeps it from opening a style.
     text = _escaped(span.text).replace("`", "ˋ")
+    if not text.strip():
+        return text
     if span.style == "code":
         return f"`{text}`"
     text = _OPENING_MARK.sub(rf"{_SOFT_HYPHEN}\1", text)
@@ -107,7 +124,8 @@ def _terminal_style(span: Span) -> Style:
 
 
 def _escaped(text: str) -> str:
-    return _visible(text).translate(_ENTITIES)
+    text = _visible(text)
+    return (text if len(text) <= TEXT_CHARS else f"{text[: TEXT_CHARS - 1]}…").translate(_ENTITIES)
 
 
 def _visible(text: str) -> str:
@@ -115,6 +133,7 @@ def _visible(text: str) -> str:
 
 
 def _safe_url(span: Span) -> str | None:
-    if span.url and re.match("https?://", span.url) and len(span.url) <= 500:
-        return quote(_visible(span.url), safe=":/?#&=%@+,;")
-    return None
+    url = quote(_visible(span.url or ""), safe=":/?#&=%@+,;")
+    return (
+        url if re.match("https?://", url) and len(url.translate(_ENTITIES)) <= URL_CHARS else None
+    )

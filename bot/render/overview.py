@@ -1,11 +1,21 @@
 """Where one pull request stands."""
 
-import re
-
-from bot.render.document import Line, Paragraph, bold, clipped, code, counted, joined, line, some
+from bot.render.document import (
+    Line,
+    Paragraph,
+    bold,
+    clipped,
+    code,
+    counted,
+    joined,
+    line,
+    some,
+    with_code,
+)
 from bot.render.status import Page
 from tools.domain import PullRequest
 from tools.findings import Blocker, Overview
+from tools.markdown import opening, plain
 
 MOST_REVIEWS = 4
 
@@ -43,7 +53,7 @@ def overview(found: Overview, page: Page) -> Paragraph:
     paragraph: Paragraph = [facts, *description(pr, page), *_reviews(pr, page)]
     if pr.draft and pr.requested_reviewers:
         paragraph.append(line("Reviewers, once it is ready: ", some([*pr.requested_reviewers], 8)))
-    elif not (pr.reviews or pr.requested_reviewers):
+    elif not (pr.peer_reviews or pr.requested_reviewers):
         paragraph.append(line("Nobody has reviewed it or been asked to."))
     if found.blockers:
         paragraph.append(line(bold("Blocked:"), " ", joined("; ", *map(_blocker, found.blockers))))
@@ -55,22 +65,18 @@ def overview(found: Overview, page: Page) -> Paragraph:
 
 def description(pr: PullRequest, page: Page) -> list[Line]:
     """The opening of the author's description, without a template's comments and markup."""
-    body = re.sub(r"<!--.*?(-->|$)", "", pr.body[:5000], flags=re.DOTALL)
-    prose = (text for text in body.splitlines() if re.match(r"\s*[\w`\"]", text))
-    opening = re.sub(r"!?\[([^\]]*)\]\([^)]*\)|\*\*|`", r"\1", next(prose, ""))
-    quoted = clipped(opening, page.detail.line_chars)
-    return [line(f"Its description: “{quoted}”")] if quoted else []
+    quoted = clipped(opening(pr.body), page.detail.line_chars)
+    return [with_code(f"Its description: “{quoted}”")] if quoted else []
 
 
 def _reviews(pr: PullRequest, page: Page) -> list[Line]:
-    others = (review for review in pr.reviews if review.author != pr.author)
-    standing = {review.author: review for review in others} | pr.verdicts
+    standing = {review.author: review for review in pr.peer_reviews} | pr.verdicts
     reviews = sorted(standing.values(), key=lambda review: review.state != "changes_requested")
     lines = []
     for review in reviews[:MOST_REVIEWS]:
-        said = clipped(review.body, 2 * page.detail.line_chars)
+        said = clipped(plain(review.body), 2 * page.detail.line_chars)
         what = f"• {review.author} {_VERDICTS[review.state]} {page.ago(review.submitted_at)}"
-        lines.append(line(what, f": “{said}”" if said else ""))
+        lines.append(line(what, with_code(f": “{said}”") if said else ""))
     if rest := reviews[MOST_REVIEWS:]:
         lines.append(line("• Also reviewed by ", some([review.author for review in rest], 6)))
     return lines

@@ -35,6 +35,10 @@ _PHRASES: dict[Key, tuple[str, str]] = {
     "under_lines": ("under {} lines", ""),
     "over_lines": ("over {} lines", ""),
 }
+_ABSENCES: dict[tuple[Key, str], tuple[str, str]] = {
+    ("reviewer", "nobody"): ("with no reviewer", "with a reviewer"),
+    ("ci", "none"): ("without CI checks", "with CI checks"),
+}
 _STATES = {
     "mergeable": "ready to merge",
     "changes_requested": "with changes requested",
@@ -83,8 +87,8 @@ def _phrase(condition: Condition) -> str:
     elif condition.key in ("opened_within", "updated_within"):
         named = {"today": "today (UTC)", "yesterday": "since yesterday (UTC)"}
         values = [named.get(value, f"in the last {value}") for value in values]
-    elif (condition.key, values, condition.negated) == ("reviewer", ["nobody"], False):
-        return "with no reviewer"
+    elif len(values) == 1 and (phrases := _ABSENCES.get((condition.key, values[0]))):
+        return phrases[condition.negated]
     return _PHRASES[condition.key][condition.negated].format(" or ".join(values))
 
 

@@ -5,7 +5,18 @@ from datetime import datetime
 
 from bot.render.ci import ci_report
 from bot.render.diff import diff_report, shared_files
-from bot.render.document import Paragraph, Span, bold, clipped, joined, length, line, some
+from bot.render.document import (
+    Paragraph,
+    Span,
+    bold,
+    clipped,
+    joined,
+    length,
+    line,
+    some,
+    with_code,
+)
+from bot.render.markup import fits
 from bot.render.overview import description, overview
 from bot.render.queue import listing
 from bot.render.status import Detail, Page
@@ -23,7 +34,6 @@ READING = "The model's reading"
 REPLY_CHARS = 1200
 CHARS_PER_PULL_REQUEST = 200
 MOST_CHARS = 8000
-"""With its links, a longer message nears the size at which Slack refuses one."""
 PROSE_CHARS = 300
 
 DETAILS = (
@@ -53,7 +63,8 @@ def compose(answer: Answer, now: datetime, *, names_repos: bool) -> Composed:
     room = min(REPLY_CHARS + CHARS_PER_PULL_REQUEST * len(about), MOST_CHARS)
     room -= PROSE_CHARS * answer.awaiting_prose
     pages = [Page(now, names_repos, detail) for detail in DETAILS]
-    fitting = (page for page in pages if length(_paragraphs(answer.findings, {}, page)) <= room)
+    facts = ((page, _paragraphs(answer.findings, {}, page)) for page in pages)
+    fitting = (page for page, told in facts if length(told) <= room and fits(told))
     prose = {position: each.text for position, each in answer.prose.items()}
     return Composed(answer, _paragraphs(answer.findings, prose, next(fitting, pages[-1])))
 
@@ -62,7 +73,7 @@ def readings(answer: Answer) -> Paragraph:
     """The prose alone, for an edge that has shown the facts and cannot update them."""
     numbers = {at: subjects(answer.findings[at])[0].ref.number for at in answer.prose}
     return [
-        line(bold(f"{READING} of #{numbers[position]}:"), " ", prose.text)
+        line(bold(f"{READING} of #{numbers[position]}:"), " ", with_code(prose.text))
         for position, prose in answer.prose.items()
         if prose.text
     ]
@@ -86,7 +97,7 @@ def _paragraphs(
         said = description(finding.pull_request, page)
         paragraph += [e for e in _report(finding, page) if not (e in said and e in paragraph)]
         if words := prose.get(position):
-            paragraph.append(line(bold(f"{READING}:"), " ", words))
+            paragraph.append(line(bold(f"{READING}:"), " ", with_code(words)))
     diffs = {f.pull_request.ref: f for f in findings if isinstance(f, DiffReport)}
     if len(diffs) > 1 and (shared := shared_files([*diffs.values()], page)):
         paragraphs.append(shared)
