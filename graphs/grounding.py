@@ -2,31 +2,45 @@
 
 import re
 
-MOST_CHARS = 420
+MOST_CHARS = 360
 
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])\s+|(?<=[.!?][\"'”)])\s+|\n+")
-_WHOLE = re.compile(r"\w.*[.!?][\"'”)]?$")
+_STOP = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)"
+_SENTENCE_END = re.compile(rf"{_STOP}\s+|(?<=[.!?][\"'”)])\s+|\n+")
+_WHOLE = re.compile(rf"{_STOP}(?<!\.\.)[\"'”)]?$")
+_MARKUP = re.compile(r"^[-*] |\*\*(\w[^*`]*)\*\*")
 _QUOTED = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
 _TERM = re.compile(r"\w+(?:[./-]\w+)*")
-_CODE_LIKE = re.compile(r"_|\w[./]\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^[A-Z]{3,}$")
+_CODE_LIKE = re.compile(r"_|\w[./]\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^[A-Z]{3,}$|^[A-Z]\w+file$")
+_CALLED_OR_DOTTED = re.compile(r"\w+(?=\((?!s\)))|(?<![\w.])\.[a-z]\w+")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _NUMBER_WORDS = {
     word: str(value)
-    for value, word in enumerate(
-        ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=2
+    for words, values in (
+        ("two three four five six seven eight nine ten eleven twelve", range(2, 13)),
+        ("twenty thirty forty fifty sixty seventy eighty ninety hundred", range(20, 101, 10)),
+        ("twice fifteen thousand", (2, 15, 1000)),
     )
-} | {"twenty": "20", "thirty": "30", "sixty": "60", "twice": "2"}
+    for word, value in zip(words.split(), values, strict=True)
+}
 _PLAIN_ABBREVIATIONS = {"e.g", "i.e", "and/or"}
 _CHECKS = r"(?:ci|builds?|checks?|pipelines?|tests?|test suite|jobs?)"
-_LINKING = r"(?:\W+(?:is|are|was|were|has|have|had|been|all|now|still|did|do|does|not|will))*"
+_LINKING = (
+    r"(?:\W+(?:(?:is|are|was|were|has|have|had|did|do|does)(?:n['’]t)?|been|be|all|now|still|not"
+    r"|will|should|also|already|currently|looks?|runs?|ran"
+    r"|(?:for|on|of|in) (?:this|the) (?:pr|pull request|change|branch|commit)))*"
+)
 _PASSING = r"(?:pass\w*|green|succe\w+|fine|ok|clean)"
-_FAILING = r"(?:fail\w*|red|broken|running|pending)"
+_FAILING = r"(?:fail\w*|red|broken|running|pending|cancell?ed)"
 _SAYS_PASSING = re.compile(
     rf"\b{_CHECKS}{_LINKING}\W+{_PASSING}\b|\b{_PASSING}\W+(?:(?:all|the|its)\W+)*{_CHECKS}\b"
     r"|\b(?:approved|verified by|(?:safe|ready|ok|good) to (?:be )?merge|(?:been|was|is) merged)",
     re.IGNORECASE,
 )
-_SAYS_FAILING = re.compile(rf"\b{_CHECKS}{_LINKING}\W+{_FAILING}\b", re.IGNORECASE)
+_SAYS_FAILING = re.compile(
+    rf"\b{_CHECKS}{_LINKING}\W+{_FAILING}\b"
+    rf"|\b(?:fails|is failing|breaks|broke)\W+(?:(?:all|the|its|in)\W+)*{_CHECKS}\b",
+    re.IGNORECASE,
+)
 _LINK = re.compile(r"://|\bwww\.")
 
 
@@ -39,17 +53,23 @@ def supported(prose: str, evidence: str, *, most: int, ci_failed: bool = False) 
     outside_fences = " ".join(prose.split("```")[::2])
     kept: list[str] = []
     for sentence in _SENTENCE_END.split(outside_fences):
-        sentence = sentence.strip().removeprefix("- ")
+        sentence = _MARKUP.sub(r"\1", sentence.strip())
         claims_state = _SAYS_PASSING.search(sentence) or (
             not ci_failed and _SAYS_FAILING.search(sentence)
         )
         fits = len(" ".join([*kept, sentence])) <= MOST_CHARS and len(kept) < most
         if not fits:
             break
-        readable = _WHOLE.search(sentence) and not sentence[:-1].isdigit()
-        if readable and not claims_state and sentence not in kept and _named_in(sentence, evidence):
+        is_new = _is_whole(sentence) and sentence not in kept
+        if is_new and not claims_state and _named_in(sentence, evidence):
             kept.append(sentence)
     return " ".join(kept)
+
+
+def _is_whole(sentence: str) -> bool:
+    """A draft that runs out of tokens may stop at the dot in `config.py`."""
+    closed = sentence.count("`") % 2 == 0 and sentence.count("(") <= sentence.count(")")
+    return closed and any(map(str.isalpha, sentence)) and bool(_WHOLE.search(sentence))
 
 
 def _named_in(sentence: str, evidence: str) -> bool:
@@ -58,10 +78,15 @@ def _named_in(sentence: str, evidence: str) -> bool:
     folded = evidence.casefold()
     quoted = [term for match in _QUOTED.findall(sentence) for term in _TERM.findall("".join(match))]
     code = [term for term in _TERM.findall(sentence) if _CODE_LIKE.search(term)]
+    code += _CALLED_OR_DOTTED.findall(sentence)
     names = {term.casefold() for term in (*quoted, *code)} - _PLAIN_ABBREVIATIONS
-    return _numbers(sentence) <= _numbers(evidence) and all(
-        re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", folded) for name in names
-    )
+    return _numbers(sentence) <= _numbers(evidence) and all(_holds(folded, name) for name in names)
+
+
+def _holds(evidence: str, name: str) -> bool:
+    """`http_timeout` speaks of a timeout, but `app_config.py` is not `config.py`."""
+    part = r"[^\W_]" if name.isalnum() else r"\w"
+    return bool(re.search(rf"(?<!{part}){re.escape(name)}(?!{part})", evidence))
 
 
 def _numbers(text: str) -> set[str]:
