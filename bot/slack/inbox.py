@@ -1,6 +1,7 @@
 """The questions that Slack has been told we have, and how far each has got."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
 from typing import Any, LiteralString
@@ -135,6 +136,15 @@ class Inbox:
 
     async def excuse(self, message_id: str) -> None:
         await self._execute("UPDATE inbox SET excused = excused + 1 WHERE id = %s", message_id)
+
+    @asynccontextmanager
+    async def blameless(self, message_id: str) -> AsyncIterator[None]:
+        """If the process dies in this block, that does not count against the question."""
+        await self.excuse(message_id)
+        try:
+            yield
+        finally:
+            await self._execute("UPDATE inbox SET excused = excused - 1 WHERE id = %s", message_id)
 
     async def progress(self, attempt: Attempt) -> Progress:
         row = await self._execute(

@@ -75,8 +75,10 @@ class Poster:
         if progress.reply_ts or not progress.in_doubt:
             return progress.reply_ts
         # chat.postMessage has no idempotency key, so a post in doubt is looked for in the thread.
-        await asyncio.sleep(self.pace.settle)
-        if found := await self._search(attempt.message):
+        async with self.inbox.blameless(attempt.message.id):
+            await asyncio.sleep(self.pace.settle)
+            found = await self._search(attempt.message)
+        if found:
             await self.inbox.record_reply(attempt.message.id, found)
         # Asked again, as the attempt may have been superseded during the wait.
         return (await self.inbox.progress(attempt)).reply_ts

@@ -115,6 +115,15 @@ async def test_a_reply_posted_just_before_a_crash_is_found(rig: Rig, slack: Fake
         assert await rig.final_texts(ts) == ["re: slow", "re: next"]
 
 
+async def test_waiting_for_a_post_in_doubt_is_not_held_against_a_question(
+    rig: Rig, slack: FakeSlack
+) -> None:
+    slack.fail("chat.postMessage", LOST_RESPONSE)
+    async with rig.serving(settle=60, grace=0):
+        await slack.mention("hi")
+        await rig.until_found("SELECT 1 FROM inbox WHERE attempts = 1 AND excused = 1")
+
+
 async def test_a_revoked_token_loses_no_question(bot: Rig, slack: FakeSlack) -> None:
     slack.fail("chat.postMessage", *[Fault("token_revoked")] * (MAX_FAILURES + 2))
     assert await bot.final_texts(await slack.mention("hi")) == ["re: hi"]

@@ -133,9 +133,10 @@ async def test_a_model_that_cannot_be_had_ends_the_process(
 
 
 async def test_events_over_http_need_a_fresh_signature(
-    rig: Rig, slack: FakeSlack, http: aiohttp.ClientSession
+    rig: Rig, slack: FakeSlack, http: aiohttp.ClientSession, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    rig.configure(slack_app_token=None, slack_signing_secret=SECRET)
+    monkeypatch.setattr("bot.serving.EVENTS_PORT", rig.settings.port)
+    rig.configure(slack_app_token=None, slack_signing_secret=SECRET, port=None)
     event = slack.event("hi")
     payload = {"type": "event_callback", "team_id": slack.team, "event": event}
     async with rig.serving():
