@@ -1,16 +1,16 @@
 """The `pulley` command. Each imports only what it needs, so `--help` and `why` are quick."""
 
-import logging
 import os
 import signal
 import sys
 from collections.abc import Coroutine
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, cast
 
 import typer
 
-from bot.errors import SetupError
+from bot.errors import SetupError, one_line
 
 if TYPE_CHECKING:
     from bot.settings import Settings
@@ -19,6 +19,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 Thread = Annotated[str | None, typer.Option(metavar="NAME", help="Begin or resume this thread.")]
 Login = Annotated[str | None, typer.Option("--user", metavar="LOGIN", help='Who "me" is.')]
+StoredThread = Annotated[str, typer.Argument(help="A link to a Slack message, or a thread's name.")]
 Json = Annotated[bool, typer.Option("--json", help="Speak JSON lines.")]
 
 
@@ -41,8 +42,7 @@ def serve(
     ] = "all",
 ) -> None:
     """Run the Slack bot."""
-    settings = _settings()
-    _log_to_stderr(timed=True)
+    settings = _settings(timed_logs=True)
     from bot.serving import serve
 
     _run(serve(settings, role))
@@ -78,8 +78,9 @@ def evaluate(
     """Score a model on an exam: the bundled one, or your own."""
     from bot.settings import SAMPLE_DIR
 
-    folder, chosen = exam or SAMPLE_DIR, {"model": model} if model else {}
-    settings = _settings(snapshot=folder / "queue.json", repos=[], shortcut=shortcut, **chosen)
+    folder = exam or SAMPLE_DIR
+    chosen: dict[str, Any] = {"model": model, "planner_model": None, "reader_model": None}
+    settings = _settings(snapshot=folder / "queue.json", repos=[], shortcut=shortcut, **(chosen if model else {}))
     from bot.exam import sit
 
     _run(sit(settings, folder / "questions.jsonl", every))
@@ -93,30 +94,66 @@ def why(files: list[str], as_json: Json = False) -> None:
     raise typer.Exit(why(files, as_json))
 
 
+@app.command()
+def models() -> None:
+    """List the presets and your profiles."""
+    settings = _settings()
+    from models.catalogue import catalogue
+
+    for row in catalogue(settings.profiles):
+        where = {True: "downloaded", False: "not downloaded", None: "on a server"}[row.downloaded]
+        print(
+            one_line(f"{row.name:<14}{row.model:<42}{row.size:<6}{where:<16}{row.licence}").rstrip()
+        )
+
+
+@app.command()
+def doctor() -> None:
+    """Check the settings, database, forge, Slack and model."""
+    settings = _settings()
+    from bot.doctor import examine
+
+    _run(examine(settings))
+
+
+@app.command()
+def trace(thread: StoredThread) -> None:
+    """Show the steps, calls, results and timings of a thread's last turn."""
+    settings = _settings()
+    from bot import stored
+
+    _run(stored.trace(settings, thread))
+
+
+@app.command()
+def forget(thread: StoredThread) -> None:
+    """Delete all that is stored of a thread."""
+    settings = _settings()
+    from bot import stored
+
+    _run(stored.forget(settings, thread))
+
+
 def main() -> None:
-    # Questions and diffs go to no tracing service, whatever the environment asks of LangChain.
-    os.environ.update(LANGSMITH_TRACING_V2="false", LANGCHAIN_TRACING_V2="false")
-    os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING="false", LANGCHAIN_HANDLER="")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    _log_to_stderr(timed=False)
+    for stream in (sys.stdout, sys.stderr):
+        cast(TextIOWrapper, stream).reconfigure(errors="replace")
     try:
         app()
     except SetupError as error:
         _leave(_complain(error))
 
 
-def _settings(**overrides: Any) -> "Settings":
+def _settings(*, timed_logs: bool = False, **overrides: Any) -> "Settings":
+    from bot import logs
     from bot.settings import load_settings
 
     settings = load_settings(**overrides)
-    for package in ("bot", "graphs", "models", "tools"):
-        logging.getLogger(package).setLevel(settings.log_level.upper())
+    logs.configure(settings, timed=timed_logs)
+    # Questions and diffs go to a tracing service only if Pulley's own setting says so.
+    os.environ["LANGSMITH_TRACING_V2"] = str(settings.tracing).lower()
+    os.environ.update(LANGCHAIN_TRACING="false", LANGCHAIN_HANDLER="")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     return settings
-
-
-def _log_to_stderr(*, timed: bool) -> None:
-    start = "%(asctime)s %(levelname)s" if timed else "pulley:"
-    logging.basicConfig(format=f"{start} %(message)s", level=logging.WARNING, force=True)
 
 
 def _run(command: Coroutine[Any, Any, int]) -> NoReturn:
@@ -138,8 +175,7 @@ def _run(command: Coroutine[Any, Any, int]) -> NoReturn:
 
 
 def _complain(error: SetupError) -> int:
-    printable = "".join(each if each.isprintable() else " " for each in str(error))
-    print(f"pulley: {printable}", file=sys.stderr)
+    print(f"pulley: {one_line(str(error))}", file=sys.stderr)
     return 2
 
 

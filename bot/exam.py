@@ -61,12 +61,12 @@ class Mark:
 
 
 async def sit(settings: Settings, path: Path, every: int) -> int:
-    threads = _read(path)[::every]
+    threads = read_exam(path)[::every]
     async with open_assistant(settings) as assistant:
         model = await assistant.warm_up(everywhere=False)
         marks = []
         for thread in track(threads, "Asking", transient=True):
-            marks += await _take(assistant, thread)
+            marks += await take(assistant, thread)
     print(_report(marks, model))
     right = sum(not mark.faults for mark in marks)
     return int(right < PASS_MARK * len(marks) or _false_ci(marks) > 0)
@@ -93,7 +93,7 @@ def faults(reply: Reply, expected: Expected, truth: Mapping[str, str]) -> Iterat
         yield f"is too long: {len(text)} characters"
 
 
-async def _take(assistant: Assistant, thread: ExamThread) -> list[Mark]:
+async def take(assistant: Assistant, thread: ExamThread) -> list[Mark]:
     name, marks = f"exam-{uuid.uuid4()}", []
     for turn in thread.turns:
         asked, start = question(turn.q, name, thread.user), time.perf_counter()
@@ -107,7 +107,7 @@ async def _take(assistant: Assistant, thread: ExamThread) -> list[Mark]:
     return marks
 
 
-def _read(path: Path) -> list[ExamThread]:
+def read_exam(path: Path) -> list[ExamThread]:
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except (OSError, UnicodeError) as error:

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -20,6 +21,7 @@ from pydantic import (
 from bot.errors import SetupError
 from graphs.policy import AnyCase, Policy
 from models.profiles import DEFAULT_MODEL, Profile
+from tools.domain import Repository
 
 SAMPLE_DIR = Path(__file__).parent / "sample"
 
@@ -127,6 +129,21 @@ class Settings(ChannelSettings):
     @property
     def uses_sample(self) -> bool:
         return not (self.repos or self.snapshot)
+
+    @property
+    def secrets(self) -> list[str]:
+        hidden = (name for name, field in type(self).model_fields.items() if not field.repr)
+        # A placeholder such as "none", for a server that wants no key, is no secret.
+        return [value for name in hidden if len(value := getattr(self, name) or "") >= 8]
+
+    def check_audience(self, repositories: Iterable[Repository]) -> None:
+        """In Slack, somebody must have said who may see a private repository."""
+        private = [repository.name for repository in repositories if repository.private]
+        if private and not self.channels:
+            raise SetupError(
+                f"{private[0]} is private: set PULLEY_CHANNELS to the ids of the channels "
+                "that may see it, or to all."
+            )
 
     def in_channel(self, channel: str | None) -> ChannelSettings:
         own = self.channel.get(channel or "")

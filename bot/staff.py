@@ -52,6 +52,10 @@ class Staff:
         return self._crews.get(channel, self._crews[None])
 
     @property
+    def lineups(self) -> list[Lineup]:
+        return [each for crew in self._crews.values() for each in (crew.planning, crew.reading)]
+
+    @property
     def names(self) -> str:
         """The models in use outside the channels that have their own."""
         crew = self.crew(None)

@@ -16,6 +16,7 @@ from bot.messages import Question
 from bot.render import markup
 from bot.render.reply import EXAMPLES, readings
 from bot.settings import Settings
+from bot.threads import terminal_key
 from models.background import in_background
 
 logger = logging.getLogger(__name__)
@@ -79,10 +80,11 @@ async def chat_in_json(settings: Settings, thread: str | None, login: str | None
 
 
 def question(text: str, thread: str, login: str | None) -> Question:
-    """The prefixes keep a terminal's threads and people apart from Slack's."""
+    """The prefix keeps a terminal's people apart from Slack's."""
     login = (login or "").strip().lstrip("@") or None
-    key = f"terminal:{ascii(thread.strip())[1:-1]}"
-    return Question(uuid.uuid4().hex, key, f"terminal:{login or ''}", text, login=login)
+    return Question(
+        uuid.uuid4().hex, terminal_key(thread), f"terminal:{login or ''}", text, login=login
+    )
 
 
 async def _show(assistant: Assistant, asked: Question) -> str:

@@ -54,7 +54,9 @@ def collect(state: State, turn: Turn, *notices: Notice) -> Answer:
         if not _was_mended(result, rounds, turn.question):
             findings += [finding for finding in result.findings if finding not in findings]
     findings += notices
-    failure = fatal(findings, turn.policy)
+    outage = turn.queue.view.outage
+    unsaid = [Notice("error", str(outage), fault="outage")] if outage else []
+    failure = fatal([*findings, *unsaid], turn.policy)
     return Answer(
         (failure,) if failure else tuple(findings),
         claimed_login=next((each.claimed_login for each in rounds if each.claimed_login), None),

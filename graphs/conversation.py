@@ -34,7 +34,8 @@ from tools.domain import Repository
 from tools.forges import Forge
 from tools.names import NameCache
 from tools.queue import Queue
-from tools.view import ForgeView, LogCache
+from tools.shared import SharedReads
+from tools.view import ForgeView
 
 RETRY_WAITS = (0.3, 1.0, 3.0)
 SPECIALISTS = {"queue": queue_agent, "diff": diff_agent, "ci": ci_agent}
@@ -80,7 +81,7 @@ class Conversation:
         self._embeddings = embeddings
         self._saver = saver
         self._graph = build_graph().compile(checkpointer=saver)
-        self._logs = LogCache()
+        self._shared = SharedReads()
         self._names = NameCache()
 
     async def turn(self, asking: Asking) -> AsyncGenerator[Answer]:
@@ -88,7 +89,7 @@ class Conversation:
         started, policy = time.monotonic(), asking.policy
         stored = await stored_thread(self._saver, asking.thread) or Thread()
         waits = RETRY_WAITS if policy.on_forge_outage == "retry" else ()
-        with closing(ForgeView(self._forge, asking.repositories, self._logs, waits)) as view:
+        with closing(ForgeView(self._forge, asking.repositories, self._shared, waits)) as view:
             names = await self._names.read(view, patience=policy.turn_seconds / 2)
             stale_after = timedelta(days=policy.stale_days)
             turn = Turn(

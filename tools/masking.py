@@ -48,7 +48,7 @@ _ASSIGNMENT = re.compile(
     rf"""(?P<name>{_SECRET_WORD})
     (?P<sign>["'\]]{{0,2}}(?::\ ?(?:str|string|bytes|Final)\ ?=|[ \t]{{0,40}}(?:=>|:=|[:=]))
         [ \t]{{0,40}}+)
-    (?:[br]?(?P<quote>["'])(?P<quoted>(?:(?!(?P=quote))[^\\\n]|\\.){{1,200}}+(?=(?P=quote))
+    (?:[br]?(?P<quote>["'`])(?P<quoted>(?:(?!(?P=quote))[^\\\n]|\\.){{1,200}}+(?=(?P=quote))
         |[^\s"']{{64,}})  # too long, or cut off before its closing quote
       |(?P<bare>[^\s"'`,;&()\[\]{{}}<>=:\\][^\s"'`,;&()\[\]{{}}<>\\]*+)(?P<next>[,;()\[<{{"']?))""",
     re.IGNORECASE | re.VERBOSE,

@@ -79,7 +79,8 @@ class Queue:
     async def _matching(self, by: Filter) -> tuple[list[PullRequest], list[PullRequest]]:
         """Those that match, and those of which it cannot be told."""
         if among := by.wanted("among"):
-            pool = await asyncio.gather(*(self.view.pull_request(Ref.parse(r)) for r in among))
+            refs = {ref for ref in map(Ref.parse, among) if ref.repo in self.view.repositories}
+            pool = await asyncio.gather(*map(self.view.pull_request, sorted(refs)))
         elif by.wanted("state") & ENDED:
             pool = await self.view.ended_pull_requests()
         else:

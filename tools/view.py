@@ -1,10 +1,10 @@
 """The forge as one caller sees it during one turn."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from tools.domain import Check, Diff, PullRequest, Ref, Repository
@@ -12,25 +12,12 @@ from tools.errors import NotFound, Outage, Unreadable
 from tools.forges import Forge
 from tools.logs import Failure, read_failure
 from tools.masking import mask
+from tools.shared import SharedReads
 
 T = TypeVar("T")
 
-REMEMBERED_LOGS = 500
-
-
-class LogCache:
-    """What finished jobs' logs said. Such a log never changes, so this outlives the turn."""
-
-    def __init__(self) -> None:
-        self._failures: OrderedDict[tuple[str, str], Failure] = OrderedDict()
-
-    async def read(self, forge: Forge, repo: str, log_id: str) -> Failure:
-        failure = self._failures.pop((repo, log_id), None)
-        failure = failure or await read_failure(forge.log(repo, log_id))
-        self._failures[repo, log_id] = failure
-        if len(self._failures) > REMEMBERED_LOGS:
-            self._failures.popitem(last=False)
-        return failure
+RECENT_SECONDS = 15
+"""How old a list may be. A pull request that is asked about by itself is always read afresh."""
 
 
 class ForgeView:
@@ -40,21 +27,23 @@ class ForgeView:
         self,
         forge: Forge,
         repositories: Iterable[Repository],
-        logs: LogCache,
+        shared: SharedReads,
         retry_waits: Sequence[float] = (),
     ) -> None:
         self.repositories = {repository.name: repository for repository in repositories}
         self.now = forge.now()
+        self.outage: Outage | None = None
+        """One that outlasted the retries, even where a look-up went on without that part."""
         self._forge = forge
-        self._logs = logs
+        self._shared = shared
         self._retry_waits = retry_waits
         self._fetches: dict[Hashable, asyncio.Future[Any]] = {}
 
     async def open_pull_requests(self) -> list[PullRequest]:
-        return await self._once("open", lambda: self._across(self._forge.open_pull_requests))
+        return await self._across("open", self._forge.open_pull_requests)
 
     async def ended_pull_requests(self) -> list[PullRequest]:
-        return await self._once("ended", lambda: self._across(self._forge.ended_pull_requests))
+        return await self._across("ended", self._forge.ended_pull_requests)
 
     async def known_pull_requests(self) -> list[PullRequest]:
         opened, ended = await asyncio.gather(self.open_pull_requests(), self.ended_pull_requests())
@@ -66,18 +55,22 @@ class ForgeView:
         return _masked(await self._once(ref, lambda: self._forge.pull_request(ref)))
 
     async def checks(self, pr: PullRequest) -> Sequence[Check]:
-        checks = await self._once(("checks", pr.ref, pr.head_sha), lambda: self._forge.checks(pr))
+        key, read = ("checks", pr.ref, pr.head_sha, pr.ci), partial(self._forge.checks, pr)
+        is_asked_about = pr.ref in self._fetches
+        checks = await (self._once(key, read) if is_asked_about else self._recent(key, read))
         return [replace(check, summary=mask(check.summary)) for check in checks]
 
     async def base_checks(self, pr: PullRequest) -> Sequence[Check]:
-        return await self._once(("base", pr.ref.repo, pr.base), lambda: self._forge.base_checks(pr))
+        return await self._recent(
+            ("base", pr.ref.repo, pr.base), lambda: self._forge.base_checks(pr)
+        )
 
     async def failure(self, repo: str, check: Check) -> Failure:
         if (log_id := check.log_id) is None:
             raise Unreadable("It has no log that I can read.")
-        return await self._once(
-            ("log", repo, log_id), lambda: self._logs.read(self._forge, repo, log_id)
-        )
+        key = ("log", repo, log_id)  # A finished job's log never changes.
+        read = partial(self._shared.get, key, lambda: read_failure(self._forge.log(repo, log_id)))
+        return await self._once(key, read)
 
     async def paths(self, pr: PullRequest) -> tuple[list[str], bool]:
         """The paths that it touches, and whether the forge lists them all."""
@@ -98,13 +91,23 @@ class ForgeView:
             fetch.cancel()
 
     async def _raw_diff(self, pr: PullRequest) -> Diff:
-        return await self._once(("diff", pr.ref), lambda: self._forge.diff(pr))
+        # The sizes change when the base branch takes in part of the change.
+        key = ("diff", pr.ref, pr.head_sha, pr.base, pr.additions, pr.deletions, pr.changed_files)
+        read = partial(self._shared.get, key, lambda: self._forge.diff(pr), chars=_chars)
+        return await self._once(key, read)
 
     async def _across(
-        self, fetch: Callable[[str], Awaitable[Sequence[PullRequest]]]
+        self, kind: str, fetch: Callable[[str], Awaitable[Sequence[PullRequest]]]
     ) -> list[PullRequest]:
-        by_repo = await asyncio.gather(*map(fetch, self.repositories))
-        return await asyncio.to_thread(lambda: [_masked(pr) for each in by_repo for pr in each])
+        async def read(repo: str) -> list[PullRequest]:
+            return await asyncio.to_thread(list, map(_masked, await fetch(repo)))
+
+        lists = (self._recent((kind, repo), partial(read, repo)) for repo in self.repositories)
+        return [pr for each in await asyncio.gather(*lists) for pr in each]
+
+    async def _recent(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
+        read = partial(self._shared.get, key, fetch, seconds=RECENT_SECONDS)
+        return await self._once(("recent", key), read)
 
     async def _once(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
         if key not in self._fetches:
@@ -118,7 +121,15 @@ class ForgeView:
             with suppress(Outage):
                 return await fetch()
             await asyncio.sleep(wait)
-        return await fetch()
+        try:
+            return await fetch()
+        except Outage as outage:
+            self.outage = outage
+            raise
+
+
+def _chars(diff: Diff) -> int:
+    return sum(len(file.path) + len(file.patch or "") for file in diff.files)
 
 
 def _masked(pr: PullRequest) -> PullRequest:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from tools.domain import Check, Diff, FileChange, PullRequest, Ref, Repository
-from tools.errors import ForgeError, NotFound, Unreadable
+from tools.errors import ForgeError, NotFound, Outage, Unreadable
 from tools.forges.github import queries
 from tools.forges.github.auth import AppCredentials
 from tools.forges.github.ci import CiReader
@@ -138,7 +138,7 @@ class GitHubForge:
             raise Unreadable("The log has expired. Re-run the job to get a new one.") from error
         except NotFound as error:
             raise Unreadable("GitHub has no log for this check. Follow its link.") from error
-        except RateLimited:
+        except (RateLimited, Outage):
             raise
         except ForgeError as error:
             raise Unreadable(f"The log could not be read. {error}") from error

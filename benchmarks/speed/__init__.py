@@ -1,0 +1,1 @@
+"""Pulley beside llama.cpp and a textbook agent loop: the same model, questions and run."""
