@@ -105,7 +105,9 @@ class HostedChatModel(BaseChatModel):
                 # The clients' own time-outs start afresh with every byte that arrives.
                 async with asyncio.timeout(self.settings.timeout_seconds) as limit:
                     result = await super()._agenerate(messages, stop, None, **options)
-                return result.generations[0]
+                generation = result.generations[0]
+                generation.message.response_metadata |= result.llm_output or {}
+                return generation
             except Exception as error:  # The clients' errors share no narrower root.
                 if limit.expired():
                     raise ModelError(

@@ -1,13 +1,18 @@
 """OpenAI's chat completions, and the servers that imitate them."""
 
+import json
 from typing import Any, ClassVar
 
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.outputs import ChatGeneration
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from models.errors import ModelError
 from models.hosted.base import HostedChatModel
 from models.profiles import Profile
+
+_MOST_CHARS_PER_TOKEN = 12
 
 
 class OpenAI(HostedChatModel, ChatOpenAI):  # type: ignore[misc]
@@ -28,6 +33,21 @@ class OpenAI(HostedChatModel, ChatOpenAI):  # type: ignore[misc]
         elif thinking is not None:
             options["reasoning_effort"] = "high" if thinking else "low"
         return options
+
+    async def _request(
+        self, messages: list[BaseMessage], stop: list[str] | None, options: dict[str, Any]
+    ) -> ChatGeneration:
+        """llama.cpp drops the tools without a word if the chat template has no place for them."""
+        generation = await super()._request(messages, stop, options)
+        reply = generation.message
+        if isinstance(reply, AIMessage) and reply.usage_metadata and not reply.tool_calls:
+            least = len(json.dumps(options.get("tools", []))) // _MOST_CHARS_PER_TOKEN
+            if 0 < reply.usage_metadata["input_tokens"] < least:
+                raise ModelError(
+                    f"{self.settings.model} was not shown the tools by its server: "
+                    "serve a model or a chat template that takes tools."
+                )
+        return generation
 
 
 def connect_openai(profile: Profile, api_key: str | None, base_url: str | None) -> OpenAI:

@@ -100,6 +100,17 @@ async def test_a_cut_answer_says_so(provider, server):
     assert (answer.text, answer.response_metadata["finish_reason"]) == ("It adds", "length")
 
 
+async def test_a_server_that_drops_the_tools_is_found_out(server):
+    planner = connect("openai", server.url).bind_tools(schemas())
+    server.replies = [
+        {**reply("openai", "No."), "usage": {"prompt_tokens": count, "completion_tokens": 2}}
+        for count in (6000, 500)
+    ]
+    assert (await planner.ainvoke("415?")).text == "No."
+    with pytest.raises(ModelError, match="not shown the tools"):
+        await planner.ainvoke("415?")
+
+
 async def test_ollama_is_sent_no_more_than_its_context_holds(server):
     with pytest.raises(PromptTooLong, match="raise the profile's context"):
         await connect("ollama", server.url, context=4096).bind_tools(schemas()).ainvoke("415?")
