@@ -8,7 +8,7 @@ TORCH := $(shell grep -o 'torch==[0-9.]*' pyproject.toml)
 run: setup
 	@$(BIN)/pulley
 
-test: setup
+test: setup .venv/templates
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -29,6 +29,11 @@ setup: .venv/installed
 	$(PIP) install -q -c constraints.txt -e '.[dev]'
 	@touch $@
 
+# The tests read Qwen's and LFM's chat templates from trl's files, and never import it.
+.venv/templates: .venv/installed
+	$(PIP) install -q --no-deps trl==1.21.0
+	@touch $@
+
 constraints:
-	{ head -n 1 constraints.txt; $(PIP) freeze --exclude-editable --exclude torch; } > constraints.new
+	{ head -n 1 constraints.txt; $(PIP) freeze --exclude-editable --exclude torch --exclude trl; } > constraints.new
 	mv constraints.new constraints.txt

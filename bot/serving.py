@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal, Protocol
 
-from bot.errors import SetupError
 from bot.health import Check, health_routes, serve_http
 from bot.messages import Answerer
 from bot.settings import Settings
@@ -47,12 +46,7 @@ async def open_checked_assistant(settings: Settings) -> AsyncIterator[Served]:
     from bot.app import open_assistant
 
     async with open_assistant(settings) as assistant:
-        private = [repo.name for repo in await assistant.forge.repositories() if repo.private]
-        if private and not settings.channels:
-            raise SetupError(
-                f"{private[0]} is private: set PULLEY_CHANNELS to the ids of the channels "
-                "that may see it, or to all."
-            )
+        settings.check_audience(await assistant.forge.repositories())
         if settings.uses_sample:
             logger.warning("PULLEY_REPOS is not set, so I answer from the bundled sample queue.")
         yield assistant

@@ -28,6 +28,8 @@ from tools.names import Names, spelled_as
 
 SURE = 0.9
 """A draft this likely is taken without asking the model, where the shortcut is on."""
+UNSUPPORTED = 0.02
+"""What is left of the odds of a draft that needs a list, where the thread has none."""
 EXAMPLES_SHOWN = 3
 EXAMPLES_SHOWN_FREELY = 12
 
@@ -80,7 +82,11 @@ class Planner:
         """Has a local model read the instructions, which it then keeps."""
         chat = await model.chat()
         await asyncio.to_thread(self._drafter.drafts, ["hello"], (), CONTEXTS[0])
-        if model.profile.provider == "hf" and not model.profile.plans_freely:
+        if model.profile.provider != "hf":
+            return
+        if model.profile.tool_calling == "native":
+            await chat.bind_tools([*map(dict, _OPEN_SCHEMAS)]).ainvoke("hello", max_tokens=1)
+        else:
             greeting = chat.bind_tools([function("help", "", {})], max_calls=1)
             await greeting.ainvoke([*_opening([]), HumanMessage("hello")], drafts=[_HELP])
 
@@ -99,6 +105,7 @@ class Planner:
         if not history and (shortcut or not is_free):
             known = _known(mentions, names)
             drafts = await asyncio.to_thread(self._drafter.drafts, mentions.words, known, context)
+            drafts = _in_light_of(memory, drafts)
         if shortcut and drafts and drafts[0].probability >= SURE:
             calls = drafts[0].calls
             return Plan(AIMessage("", tool_calls=calls), calls, mentions)
@@ -108,6 +115,7 @@ class Planner:
         options: dict[str, Any] = {"max_calls": MOST_CALLS}
         if is_free:
             tools, opening = _OPEN_SCHEMAS, _free_opening(examples, context)
+            options["tool_choice"] = None if history else "any"
         else:
             tools, opening = schemas(mentions.values), _opening(examples)
             options["drafts"] = drafts
@@ -121,6 +129,18 @@ def _context(memory: Memory) -> str:
     if memory.look_ups and len(memory.focus) == 1:
         return one
     return a_list if memory.filter is not None else one if memory.focus else nothing
+
+
+def _in_light_of(memory: Memory, drafts: list[Draft]) -> list[Draft]:
+    """With no list in the thread, "drafts?" asks for one, while "which of those" is asked back."""
+
+    def weight(draft: Draft) -> float:
+        needs_list = any(call["name"] in ("narrow", "more") for call in draft.calls)
+        return draft.probability * (UNSUPPORTED if needs_list and memory.filter is None else 1)
+
+    scale = sum(draft.probability for draft in drafts) / (sum(map(weight, drafts)) or 1)
+    weighed = [replace(draft, probability=weight(draft) * scale) for draft in drafts]
+    return sorted(weighed, key=lambda draft: -draft.probability)
 
 
 def _known(mentions: Mentions, names: Names) -> set[str]:
@@ -145,7 +165,7 @@ def _free_opening(examples: Sequence[Example], context: str) -> list[BaseMessage
 def _read(message: AIMessage, mentions: Mentions) -> Plan:
     """A grammar keeps a local model's calls valid. Nothing does that for one behind an API."""
     calls: list[ToolCall] = []
-    rejected = {c["id"] or "": "The arguments are no JSON." for c in message.invalid_tool_calls}
+    rejected = {c["id"] or "": c["error"] or "It is malformed." for c in message.invalid_tool_calls}
     for call in message.tool_calls:
         try:
             calls.append({**call, "args": checked(call["name"], call["args"])})
