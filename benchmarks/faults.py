@@ -54,7 +54,7 @@ class Scripted:
     is_warm = True
 
     @asynccontextmanager
-    async def open(self, _: Settings) -> AsyncIterator[Self]:
+    async def open(self, *_: object) -> AsyncIterator[Self]:
         yield self
 
     async def warm_up(self) -> None:

@@ -1,7 +1,7 @@
 """From settings to an assistant that is ready to answer."""
 
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 
 from langchain_core.embeddings import Embeddings
 
@@ -10,7 +10,7 @@ from bot.errors import SetupError
 from bot.settings import Settings
 from bot.sources import open_forge
 from bot.staff import Staff, loader
-from bot.store import open_store
+from bot.store import Store, open_store
 from graphs.conversation import Conversation
 from graphs.planner.bank import BankError, bundled_examples, checked_examples
 from graphs.planner.planner import Planner
@@ -22,13 +22,16 @@ from tools.errors import ForgeError
 
 
 @asynccontextmanager
-async def open_assistant(settings: Settings) -> AsyncIterator[Assistant]:
+async def open_assistant(
+    settings: Settings, store: Store | None = None
+) -> AsyncIterator[Assistant]:
     """What is quick to check comes first. The model itself is loaded when it is first needed."""
     try:
         staff = Staff(settings, loader(settings))
         async with aclosing(open_forge(settings)) as forge:
             await forge.repositories()
-            async with open_store(settings.database_url, settings.data_dir) as store:
+            url, folder = settings.database_url, settings.data_dir
+            async with nullcontext(store) if store else open_store(url, folder) as store:
                 planner, embeddings = await in_background(lambda: _planner(settings))
                 conversation = Conversation(forge, planner, embeddings, store.saver)
                 yield Assistant(settings, staff, store, forge, conversation)

@@ -122,7 +122,8 @@ class Assistant:
             )
             async with aclosing(self.conversation.turn(asking)) as answers:
                 async for answer in answers:
-                    yield await self._noting_login(answer, question.user, fixed_login)
+                    if answer.findings or answer.final or question.hears_of_waits:
+                        yield await self._noting_login(answer, question.user, fixed_login)
 
     async def _noting_login(self, answer: Answer, user: str, fixed_login: str | None) -> Answer:
         if answer.claimed_login and not fixed_login:

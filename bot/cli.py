@@ -80,7 +80,9 @@ def evaluate(
 
     folder = exam or SAMPLE_DIR
     chosen: dict[str, Any] = {"model": model, "planner_model": None, "reader_model": None}
-    settings = _settings(snapshot=folder / "queue.json", repos=[], shortcut=shortcut, **(chosen if model else {}))
+    settings = _settings(
+        snapshot=folder / "queue.json", repos=[], shortcut=shortcut, **(chosen if model else {})
+    )
     from bot.exam import sit
 
     _run(sit(settings, folder / "questions.jsonl", every))

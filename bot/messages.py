@@ -17,11 +17,16 @@ class Question:
     """The Slack channel that will see the reply. None in the terminal."""
     login: str | None = None
     """The forge login of `user`, where the edge knows it."""
+    hears_of_waits: bool = False
+    """Give an empty reply before waiting for the model's plan."""
 
 
 @dataclass(frozen=True)
 class Reply:
-    """One state of the reply to a question. A later state replaces it, until the final one."""
+    """One state of the reply to a question. A later state replaces it, until the final one.
+
+    What follows one that is not final must wait for a model.
+    """
 
     final: bool
     text: str

@@ -36,16 +36,16 @@ class Served(Answerer, Protocol):
     async def follow_settings(self) -> None: ...
 
 
-Opener = Callable[[Settings], AbstractAsyncContextManager[Served]]
+Opener = Callable[[Settings, Store], AbstractAsyncContextManager[Served]]
 
 
 @asynccontextmanager
-async def open_checked_assistant(settings: Settings) -> AsyncIterator[Served]:
+async def open_checked_assistant(settings: Settings, store: Store) -> AsyncIterator[Served]:
     # The import takes seconds, in which Slack must still get its acknowledgements.
     await in_background(lambda: import_module("bot.app"))
     from bot.app import open_assistant
 
-    async with open_assistant(settings) as assistant:
+    async with open_assistant(settings, store) as assistant:
         settings.check_audience(await assistant.forge.repositories())
         if settings.uses_sample:
             logger.warning("PULLEY_REPOS is not set, so I answer from the bundled sample queue.")
@@ -97,7 +97,7 @@ class Replica:
             await race(_until(stop), *(part() for part in parts))
 
     async def _answer(self, slack: SlackEdge) -> None:
-        async with self.opener(self.settings) as assistant:
+        async with self.opener(self.settings, self.store) as assistant:
             self._assistant = assistant
             logger.info("Answering questions")
             await race(slack.answer(assistant), assistant.follow_settings(), self._warm(assistant))

@@ -5,12 +5,13 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
-from graphs.answers import Notice
+from graphs.answers import Answer, Notice
 from graphs.dispatch import Dispatch
 from graphs.faults import bug, fatal, limit
 from graphs.planner.planner import Plan
@@ -28,7 +29,7 @@ async def agent(state: State, runtime: Runtime[Turn]) -> State:
     if _must_stop(rounds, results, turn):
         return _stop(results)
     try:
-        plan = await _plan(turn, _history(rounds, results))
+        plan = await _plan(runtime, _history(rounds, results))
     except ModelError as error:
         logger.error("%s", error)
         name = turn.crew.planning.first.name
@@ -70,10 +71,11 @@ def onward(state: State) -> str:
     return "agent" if state["rounds"][-1].goes_on else "answer"
 
 
-async def _plan(turn: Turn, history: Sequence[BaseMessage]) -> Plan:
+async def _plan(runtime: Runtime[Turn], history: Sequence[BaseMessage]) -> Plan:
+    turn, announce = runtime.context, partial(runtime.stream_writer, Answer((), final=False))
     return await turn.crew.planning.use(
         lambda model: turn.planner.plan(
-            turn.question, turn.queue.names, turn.memory, model, history
+            turn.question, turn.queue.names, turn.memory, model, history, announce
         ),
         falls_back=turn.policy.on_model_outage == "fallback",
     )

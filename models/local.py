@@ -1,10 +1,10 @@
 """A LangChain chat model that runs in this process."""
 
 import asyncio
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
 
 from models.calls import DEFAULT_MAX_CALLS
 from models.engine.weights import PROBE_TEXT, load_float, load_int8_if_faithful, placement
+from models.engine.worker import Pause, Worker
 from models.errors import ModelError, first_line
 from models.hub import fetch_model, reading_model
 from models.native.caller import NativeCaller
@@ -33,7 +34,7 @@ DEFAULT_MAX_TOKENS = 384
 class LocalChatModel(BaseChatModel):
     """Writes prose, or with tools bound, calls: under a grammar, or in the model's own format.
 
-    Requests take turns on one worker thread. One that is cancelled stops at its next step.
+    Requests take turns on one thread. One that is cancelled stops at its next step.
     """
 
     model_name: str
@@ -41,7 +42,7 @@ class LocalChatModel(BaseChatModel):
 
     _writer: Writer = PrivateAttr()
     _native: NativeCaller | None = PrivateAttr()
-    _worker: ThreadPoolExecutor = PrivateAttr()
+    _worker: Worker = PrivateAttr()
 
     def __init__(
         self,
@@ -53,7 +54,7 @@ class LocalChatModel(BaseChatModel):
         super().__init__(**{"model_name": profile.model_id, **fields})
         self._writer = Writer(model, tokenizer, profile)
         self._native = NativeCaller(self._writer) if profile.tool_calling == "native" else None
-        self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="inference")
+        self._worker = Worker()
 
     @property
     def _llm_type(self) -> str:
@@ -92,31 +93,26 @@ class LocalChatModel(BaseChatModel):
             message = await asyncio.wrap_future(reply)
         return ChatResult(generations=[ChatGeneration(message=message)])
 
-    @contextmanager
     def _submit(
         self, messages: list[BaseMessage], stop: list[str] | None, options: dict[str, Any]
-    ) -> Iterator[Future[AIMessage]]:
-        """Queue a request, and stop it if its caller leaves early."""
+    ) -> AbstractContextManager[Future[AIMessage]]:
         if stop:
             raise ValueError("the local model takes no stop sequences")
-        cancelled = threading.Event()
-        try:
-            yield self._worker.submit(self._reply, messages, options, cancelled)
-        finally:
-            cancelled.set()
+        job = partial(self._reply, messages, options)
+        return self._worker.running(job, urgent=bool(options.get("tools")))
 
     def _reply(
-        self, messages: list[BaseMessage], options: dict[str, Any], cancelled: threading.Event
+        self, messages: list[BaseMessage], options: dict[str, Any], pause: Pause
     ) -> AIMessage:
         max_tokens = options.get("max_tokens") or DEFAULT_MAX_TOKENS
         max_calls = options.get("max_calls") or DEFAULT_MAX_CALLS
         try:
             if not (tools := options.get("tools")):
-                return self._writer.prose(messages, max_tokens, cancelled)
+                return self._writer.prose(messages, max_tokens, pause)
             if self._native:
-                return self._native.call(messages, tools, max_calls, max_tokens, cancelled)
+                return self._native.call(messages, tools, max_calls, max_tokens, pause)
             drafts = options.get("drafts") or ()
-            return self._writer.plan(messages, tools, max_calls, drafts, cancelled)
+            return self._writer.plan(messages, tools, max_calls, drafts, pause)
         except (TemplateError, RuntimeError) as error:  # torch's lack of memory is a RuntimeError.
             raise ModelError(
                 f"{self.model_name} failed ({first_line(error)}): "

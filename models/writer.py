@@ -1,7 +1,6 @@
 """A local model's replies: tokens in, thoughts kept within their budget, a message out."""
 
 import re
-import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from models.calls import Draft, ToolSchema, format_calls, grammar, parse_calls
 from models.engine.decoding import Completion, Continuation, Decoder, compile_grammar
 from models.engine.prior import Prior
+from models.engine.worker import Pause
 from models.errors import PromptTooLong
 from models.profiles import Profile
 from models.prompts import Prompt, PromptEncoder
@@ -40,19 +40,17 @@ class Writer:
     def _vocabulary(self) -> llguidance.LLTokenizer:
         return llguidance.hf.from_tokenizer(self._tokenizer)
 
-    def prose(
-        self, messages: Sequence[BaseMessage], max_tokens: int, cancelled: threading.Event
-    ) -> AIMessage:
-        reply = self.answer(Prompt(self.prompts.encode_chat(messages)), max_tokens, cancelled)
+    def prose(self, messages: Sequence[BaseMessage], max_tokens: int, pause: Pause) -> AIMessage:
+        reply = self.answer(self.prompts.encode_chat_with_prefix(messages), max_tokens, pause)
         reply.content = self.readable(reply.text)
         return reply
 
     def readable(self, text: str) -> str:
         return self._special.sub("", text).strip()
 
-    def answer(self, prompt: Prompt, max_tokens: int, cancelled: threading.Event) -> AIMessage:
+    def answer(self, prompt: Prompt, max_tokens: int, pause: Pause) -> AIMessage:
         """What the model writes once it has thought, with the markers of its calls left in."""
-        going = self._decoder.start(prompt.tokens, cancelled, prompt.prefix_length)
+        going = self._decoder.start(prompt.tokens, pause, prompt.prefix_length)
         has_opened, answer = self._ends_in(OPENING), Completion([], "stop")
         if not has_opened(going.tokens):
             answer = going.write(max_tokens, until=has_opened)
@@ -67,7 +65,7 @@ class Writer:
         tools: Sequence[ToolSchema],
         max_calls: int,
         drafts: Sequence[Draft],
-        cancelled: threading.Event,
+        pause: Pause,
     ) -> AIMessage:
         """At least one valid call, and nothing else."""
         matcher = compile_grammar(self._vocabulary, grammar(tools, max_calls))
@@ -76,7 +74,7 @@ class Writer:
             for d in drafts
         )
         prompt = self.prompts.encode_transcript(messages, tools)
-        going = self._decoder.start(prompt.tokens, cancelled, prompt.prefix_length)
+        going = self._decoder.start(prompt.tokens, pause, prompt.prefix_length)
         plan = going.write_constrained(matcher, prior)
         if plan.finish_reason == "length":
             raise PromptTooLong(

@@ -12,16 +12,19 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job
 
 from bot import metrics
-from bot.slack.cancellation import being_cancelled
+from bot.slack.cancellation import being_cancelled, race
 from bot.slack.pace import Pace
 from bot.store.connections import Connection, Pool
 from bot.store.store import REPLY_LOCK
 
 logger = logging.getLogger(__name__)
 
-Respond = Callable[[str], Awaitable[None]]
+Respond = Callable[[str, bool], Awaitable[None]]
+"""Takes a lane, and whether its job is in the slow queue."""
 
-CONCURRENCY = 4
+CONCURRENCY = 5
+MOST_WAITING_FOR_MODEL = 3
+_SLOW = "slow answers"
 # A running job holds its lane's lock, which goes with the connection however the worker ends.
 # Heartbeats say less: procrastinate's can stop for good in an outage while its worker lives on.
 # One statement, so that two replicas cannot both requeue a job.
@@ -34,6 +37,10 @@ REQUEUE_LOST = """
 """
 
 
+class Postponed(Exception):
+    """Moves the job to the slow queue. It keeps its place in its lane."""
+
+
 @dataclass(frozen=True)
 class _KeepTrying(procrastinate.BaseRetryStrategy):
     """When to give up is for the job to decide, as it must first apologise."""
@@ -43,6 +50,8 @@ class _KeepTrying(procrastinate.BaseRetryStrategy):
     def get_retry_decision(
         self, *, exception: BaseException, job: Job
     ) -> procrastinate.RetryDecision:
+        if isinstance(exception, Postponed):
+            return procrastinate.RetryDecision(queue=_SLOW)
         delay = timedelta(seconds=self.pace.backoff(job.attempts))
         return procrastinate.RetryDecision(retry_at=datetime.now(UTC) + delay)
 
@@ -51,11 +60,17 @@ class Jobs:
     def __init__(self, pool: Pool, pace: Pace) -> None:
         self._pool = pool
         self._pace = pace
+        self._running = 0
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector())
 
         @self._app.task(name="respond", retry=_KeepTrying(pace), pass_context=True)
         async def task(context: procrastinate.JobContext) -> None:
-            await context.additional_context["respond"](context.job.lock)
+            respond, job = context.additional_context["respond"], context.job
+            self._running += 1
+            try:
+                await respond(job.lock, job.queue == _SLOW)
+            finally:
+                self._running -= 1
 
         self._task = task
 
@@ -68,7 +83,10 @@ class Jobs:
         await self._task.configure(connection=connection, lock=lane, queue=queue).defer_async()
 
     async def work_on_answers(self, respond: Respond) -> None:
-        await self._work("answers", respond, CONCURRENCY, self._pace.poll)
+        poll = self._pace.poll
+        await race(
+            self._work("answers", respond, CONCURRENCY, poll), self._work(_SLOW, respond, 1, poll)
+        )
 
     async def work_on_refusals(self, respond: Respond) -> None:
         await self._work("refusals", respond, 1, self._pace.heartbeat)
@@ -77,7 +95,7 @@ class Jobs:
         """Runs jobs until cancelled, and then gives the running ones their grace."""
         while True:
             try:
-                await self._app.run_worker_async(
+                worker = self._app.run_worker_async(
                     queues=[queue],
                     additional_context={"respond": respond},
                     concurrency=concurrency,
@@ -87,11 +105,23 @@ class Jobs:
                     delete_jobs="always",
                     install_signal_handlers=False,
                 )
+                await self._until_cancelled(asyncio.create_task(worker))
             except (ConnectorException, psycopg.Error) as error:
                 logger.warning("The worker lost the database: %s", error.__cause__ or error)
             if being_cancelled():
                 return
             await asyncio.sleep(self._pace.first_retry)
+
+    async def _until_cancelled(self, worker: asyncio.Task[None]) -> None:
+        """Python 3.11 can lose a cancellation that comes as the pool hands over a connection."""
+        try:
+            await asyncio.shield(worker)
+        except asyncio.CancelledError:
+            worker.cancel()
+            while not (await asyncio.wait([worker], timeout=1))[0]:
+                if not self._running:  # A second one would cut the grace short.
+                    worker.cancel()
+            await worker
 
     async def requeue_lost(self) -> None:
         """Without this, a killed worker's job would block its thread for good."""

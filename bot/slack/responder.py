@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import psycopg
@@ -15,6 +15,7 @@ from bot.slack.api import SlackAway, SlackRefused
 from bot.slack.audience import Audience
 from bot.slack.cancellation import every, race
 from bot.slack.inbox import Attempt, Inbox, Superseded
+from bot.slack.jobs import MOST_WAITING_FOR_MODEL, Postponed
 from bot.slack.pace import Pace
 from bot.slack.posting import Poster
 from bot.store import Store
@@ -48,12 +49,13 @@ class Responder:
     poster: Poster
     pace: Pace
     _suspects: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _waiting: set[str] = field(default_factory=set)
 
-    async def answer(self, answerer: Answerer, lane: str) -> None:
+    async def answer(self, answerer: Answerer, lane: str, is_slow: bool) -> None:
         """Raises if the lane's next question needs another attempt."""
-        await self._respond(lane, lambda attempt: self._relay(answerer, attempt))
+        await self._respond(lane, lambda attempt: self._relay(answerer, attempt, is_slow))
 
-    async def refuse(self, lane: str) -> None:
+    async def refuse(self, lane: str, _is_slow: bool) -> None:
         await self._respond(lane, lambda attempt: self._say(attempt, attempt.refusal, "limited"))
 
     async def _respond(self, lane: str, speak: Speak) -> None:
@@ -98,21 +100,31 @@ class Responder:
             logger.error("Dropping %s: Slack refused its reply (%s)", attempt.message.id, error)
             return "dropped"
 
-    async def _relay(self, answerer: Answerer, attempt: Attempt) -> str:
+    async def _relay(self, answerer: Answerer, attempt: Attempt, is_slow: bool) -> str:
         if reason := await self.audience.refusal(attempt.message):
             return await self._say(attempt, reason, "outsider")
-        replies = answerer.answer(attempt.message.as_question())
+        replies = answerer.answer(replace(attempt.message.as_question(), hears_of_waits=True))
         last = None
         try:
             async for last in replies:
-                await self.poster.show(attempt, last.fallback, last.blocks)
+                if last.text:
+                    await self.poster.show(attempt, last.fallback, last.blocks)
+                if not (last.final or is_slow):
+                    self._join_the_waiting(attempt)
         finally:
+            self._waiting.discard(attempt.message.id)
             # A generator left half-way would keep its thread's lock until it was collected.
             if isinstance(replies, AsyncGenerator):
                 await replies.aclose()
         if not (last and last.final):
             raise RuntimeError("The answer ended without a final reply")
         return last.outcome
+
+    def _join_the_waiting(self, attempt: Attempt) -> None:
+        """Questions that wait for the model must leave workers free for those that need none."""
+        if len(self._waiting - {attempt.message.id}) >= MOST_WAITING_FOR_MODEL:
+            raise Postponed
+        self._waiting.add(attempt.message.id)
 
     async def _say(self, attempt: Attempt, text: str | None, outcome: str) -> str:
         await self.poster.show(attempt, text or APOLOGY, [])
@@ -124,7 +136,10 @@ class Responder:
         if not excuse:
             logger.error("Attempt %d at %s failed", attempt.number, message_id, exc_info=error)
             return
-        logger.warning("Attempt %d at %s ended: %s %s", attempt.number, message_id, excuse, error)
+        level = logging.DEBUG if isinstance(error, Postponed) else logging.WARNING
+        logger.log(
+            level, "Attempt %d at %s ended: %s %s", attempt.number, message_id, excuse, error
+        )
         with suppress(psycopg.OperationalError):
             await self.inbox.excuse(message_id)
 
@@ -136,6 +151,8 @@ def _excuse(error: BaseException) -> str | None:
             return "slack"
         case psycopg.OperationalError():
             return "database"
+        case Postponed():
+            return "postponed"
         case Superseded():
             return "superseded"
         case asyncio.CancelledError():

@@ -1,7 +1,7 @@
 """Choosing a question's calls: the drafter proposes, and the model decides."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -96,8 +96,10 @@ class Planner:
         names: Names,
         memory: Memory,
         model: Model,
-        history: Sequence[BaseMessage] = (),
+        history: Sequence[BaseMessage],
+        announce: Callable[[], None],
     ) -> Plan:
+        """Calls `announce` if it is going to wait for the model."""
         mentions, context = Mentions.of(question), _context(memory)
         is_free = model.profile.plans_freely
         shortcut = not is_free if self._shortcut is None else self._shortcut
@@ -110,6 +112,7 @@ class Planner:
             calls = drafts[0].calls
             return Plan(AIMessage("", tool_calls=calls), calls, mentions)
 
+        announce()
         count = EXAMPLES_SHOWN_FREELY if is_free else EXAMPLES_SHOWN
         examples = await asyncio.to_thread(self._nearest.to, question, count)
         options: dict[str, Any] = {"max_calls": MOST_CALLS}
@@ -165,7 +168,7 @@ def _free_opening(examples: Sequence[Example], context: str) -> list[BaseMessage
 def _read(message: AIMessage, mentions: Mentions) -> Plan:
     """A grammar keeps a local model's calls valid. Nothing does that for one behind an API."""
     calls: list[ToolCall] = []
-    rejected = {c["id"] or "": c["error"] or "It is malformed." for c in message.invalid_tool_calls}
+    rejected = {c["id"] or "": c["error"] or "It is no JSON." for c in message.invalid_tool_calls}
     for call in message.tool_calls:
         try:
             calls.append({**call, "args": checked(call["name"], call["args"])})

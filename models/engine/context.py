@@ -1,9 +1,7 @@
 """The tokens that a model has read, held as its cache, and ways to take some of them back."""
 
 import copy
-import threading
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
 from typing import Any
 
 import torch
@@ -11,7 +9,9 @@ from torch import Tensor
 from transformers import DynamicCache, PreTrainedModel
 from transformers.cache_utils import DynamicLayer
 
-_TOKENS_PER_STEP = 512  # Bounds the memory of a step, and the wait for a cancellation.
+from models.engine.worker import Pause
+
+_TOKENS_PER_STEP = 192  # Bounds the wait of an urgent job, and for a cancellation.
 _SPARE_TOKENS = 128
 
 
@@ -64,12 +64,11 @@ class Context:
         """Convolutions, recurrences and sliding windows forget what they would have to restore."""
         return all(isinstance(layer, _BufferedLayer) for layer in self._cache.layers)
 
-    def read(self, tokens: Sequence[int], cancelled: threading.Event, *, keep: int = 1) -> Tensor:
+    def read(self, tokens: Sequence[int], pause: Pause, *, keep: int = 1) -> Tensor:
         """Append tokens, and return the logits that follow each of the last `keep`."""
         steps = -(-len(tokens) // _TOKENS_PER_STEP)
         for chunk in torch.tensor([tokens], device=self._model.device).tensor_split(steps, dim=1):
-            if cancelled.is_set():
-                raise CancelledError
+            pause()
             output = self._model(chunk, cache=self._cache, use_cache=True, logits_to_keep=keep)
             self.length += chunk.shape[1]
         logits: Tensor = output.logits[0].to("cpu", torch.float32)

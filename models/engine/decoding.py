@@ -4,7 +4,6 @@ A step of several tokens costs little more than a step of one. So both loops fee
 known (tokens that the grammar forces) or likely (a draft from the caller, or from the prompt).
 """
 
-import threading
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,9 +14,10 @@ from transformers import PreTrainedModel
 
 from models.engine.context import Context
 from models.engine.prior import Prior
+from models.engine.worker import Pause
 from models.errors import ModelError, PromptTooLong
 
-_CACHED_PREFIXES = 2  # Each takes hundreds of megabytes.
+_CACHED_PREFIXES = 3  # For plans, prose and reading further. Each takes hundreds of megabytes.
 _DRAFT_TOKENS = 7
 _DRAFT_MATCH_LENGTHS = (3, 2)
 
@@ -38,7 +38,7 @@ class Continuation:
     _context: Context
     _context_size: int
     _stop_tokens: Collection[int]
-    _cancelled: threading.Event
+    _pause: Pause
 
     @property
     def room(self) -> int:
@@ -91,7 +91,7 @@ class Continuation:
         """Read what is unread and a draft. `take` adds a token, or says that the end has come."""
         draft = draft if self._context.can_truncate else []
         unread = self.tokens[self._context.length :]
-        rows = self._context.read(unread + draft, self._cancelled, keep=len(draft) + 1)
+        rows = self._context.read(unread + draft, self._pause, keep=len(draft) + 1)
         for logits, drafted in zip(rows, [*draft, None], strict=True):
             settled = len(self.tokens)
             if (has_ended := take(logits)) or self.tokens[-1] != drafted:
@@ -114,10 +114,8 @@ class Decoder:
         self._prefixes: dict[tuple[int, ...], Context] = {}
 
     @torch.inference_mode()
-    def start(
-        self, prompt: list[int], cancelled: threading.Event, prefix_length: int = 0
-    ) -> Continuation:
-        """The prompt's first `prefix_length` tokens are cached. A start ends the one before."""
+    def start(self, prompt: list[int], pause: Pause, prefix_length: int = 0) -> Continuation:
+        """The prompt's first `prefix_length` tokens are cached. A start ends any before on them."""
         if len(prompt) >= self._context_size:
             raise PromptTooLong(
                 f"The prompt has {len(prompt)} tokens and the model's context holds "
@@ -125,18 +123,18 @@ class Decoder:
             )
         prefix = tuple(prompt[:prefix_length])
         cached_tokens = prefix_length if prefix in self._prefixes else 0
-        context = self._context_after(prefix, cancelled)
+        context = self._context_after(prefix, pause)
         return Continuation(
-            [*prompt], cached_tokens, context, self._context_size, self._stop_tokens, cancelled
+            [*prompt], cached_tokens, context, self._context_size, self._stop_tokens, pause
         )
 
-    def _context_after(self, prefix: tuple[int, ...], cancelled: threading.Event) -> Context:
+    def _context_after(self, prefix: tuple[int, ...], pause: Pause) -> Context:
         context = self._prefixes.pop(prefix, None)
         if context is None:
             context = Context(self._model)
             if not prefix:
                 return context
-            context.read(prefix, cancelled)
+            context.read(prefix, pause)
             context.mark()
         context.rewind()
         self._prefixes[prefix] = context

@@ -1,6 +1,5 @@
 """Asking a local model for calls, in whichever form its chat template knows."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -8,6 +7,7 @@ from jinja2 import TemplateError
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from models.calls import CallSyntaxError, ToolSchema, new_call, parse_calls
+from models.engine.worker import Pause
 from models.history import instructions_first
 from models.native.action import NUDGE, as_plain_chat, describe_tools, read_action
 from models.native.forms import Reading, read_reply
@@ -27,14 +27,14 @@ class NativeCaller:
         tools: Sequence[ToolSchema],
         max_calls: int,
         max_tokens: int,
-        cancelled: threading.Event,
+        pause: Pause,
     ) -> AIMessage:
         """Calls, malformed calls, or text if the model sees no need for either."""
         plain, chat = [plain_tool(tool) for tool in tools], _instructions_in_question(messages)
 
         def ask(chat: Sequence[BaseMessage], offered: Sequence[ToolSchema] = ()) -> AIMessage:
             prompt = self._writer.prompts.encode_chat_with_prefix(chat, offered)
-            return self._writer.answer(prompt, max_tokens, cancelled)
+            return self._writer.answer(prompt, max_tokens, pause)
 
         if self._has_own_form:
             reply = ask(chat, plain)

@@ -35,7 +35,7 @@ async def test_a_named_thread_is_resumed_traced_and_forgotten(pulley):
 
 async def test_json_chat_names_the_fallback_and_survives_a_bad_line(pulley):
     (pulley.folder / "pulley.toml").write_text(
-        "model = 'gone'\n[profiles.gone]\nmodel = 'hf:./no/such/folder'\nfallbacks = ['smollm2-135m']"
+        "model = 'gone'\n[profiles.gone]\nmodel = 'hf:./no/folder'\nfallbacks = ['smollm2-135m']"
     )
     asked = {"thread": "t", "user": "dkim", "text": "summarize #418"}
     status, out, err = await pulley.run("chat", "--json", stdin=f"oops\n{json.dumps(asked)}\r\n")

@@ -2,7 +2,7 @@ import pytest
 
 from tests.fakes.github import Fault
 from tests.forges.builders import FIRST, REPO, Connect, check, pull, snapshot
-from tools.errors import ForgeError, Unreadable
+from tools.errors import ForgeError, Outage, Unreadable
 from tools.forges.github import GitHubForge
 
 FAILING = snapshot(pull(checks=[check("test (ubuntu:20.04) / a", "failed", log="boom\n")]))
@@ -51,7 +51,6 @@ async def test_only_a_finished_actions_job_has_a_log(connect: Connect) -> None:
         (410, {}, "has expired"),
         (404, {}, "has no log"),
         (403, {"X-Accepted-GitHub-Permissions": "actions=read"}, "Give the token actions=read"),
-        (500, {}, "HTTP 500"),
     ],
 )
 async def test_a_log_that_cannot_be_had_is_unreadable(
@@ -61,6 +60,14 @@ async def test_a_log_that_cannot_be_had_is_unreadable(
     github.faults.append(Fault(status, {"message": "Server Error"}, headers, on="/logs"))
 
     with pytest.raises(Unreadable, match=told):
+        await read_log(forge)
+
+
+async def test_an_outage_while_reading_a_log_is_told_apart(connect: Connect) -> None:
+    github, forge = await connect(FAILING)
+    github.faults.append(Fault(500, on="/logs"))
+
+    with pytest.raises(Outage, match="HTTP 500"):
         await read_log(forge)
 
 

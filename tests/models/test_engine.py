@@ -10,12 +10,13 @@ from transformers import PreTrainedTokenizerFast
 
 from models.engine import int8, weights
 from models.engine.decoding import Decoder, draft_from
+from models.engine.worker import Worker
 from models.errors import ModelError, PromptTooLong
 from tests.models.families import SHAPES, tiny_model
 
 KERNELS = list(dict.fromkeys([int8.DynamicKernel, int8.best_kernel()]))
 PROBE = list(range(100, 140))
-NEVER = threading.Event()
+NEVER = type(None)  # A pause that does nothing.
 
 TinyCheckpoint = Callable[[str], Path]
 
@@ -129,11 +130,34 @@ def test_a_draft_follows_the_latest_and_longest_match() -> None:
 
 
 def test_cancelling_stops_at_the_next_step() -> None:
-    model, cancelled, steps = tiny_model("qwen3"), threading.Event(), []
-    model.register_forward_hook(lambda *_: steps.append(cancelled.set()))
+    model, steps = tiny_model("qwen3"), []
+    model.register_forward_hook(lambda *_: steps.append(None))
+
+    def pause() -> None:
+        if steps:
+            raise CancelledError
+
     with pytest.raises(CancelledError):
-        Decoder(model, ()).start(PROBE, cancelled).write(100)
+        Decoder(model, ()).start(PROBE, pause).write(100)
     assert len(steps) == 1
+
+
+def test_an_urgent_job_runs_in_the_pause_of_another_and_ahead_of_those_queued() -> None:
+    worker, order, may_go_on = Worker(), [], threading.Event()
+
+    def prose(pause) -> None:
+        may_go_on.wait()
+        pause()
+        order.append("prose")
+
+    with (
+        worker.running(prose, urgent=False),
+        worker.running(prose, urgent=False) as last,
+        worker.running(lambda _: order.append("plan"), urgent=True),
+    ):
+        may_go_on.set()
+        last.result()
+    assert order == ["plan", "prose", "prose"]
 
 
 def test_the_context_size_bounds_prompt_and_output() -> None:

@@ -1,7 +1,6 @@
 """Every Qwen and LFM family through the engine: see `families.py` for what is real."""
 
 import gc
-import threading
 import weakref
 
 import pytest
@@ -22,7 +21,7 @@ from models.prompts import PromptEncoder
 from tests.models.families import FAMILIES, OPEN_REPLY, SHAPES, tiny_model, tiny_shape
 from tests.models.schemas import TOOLS
 
-NEVER = threading.Event()
+NEVER = type(None)  # A pause that does nothing.
 PROFILE = Profile(model="hf:tiny")
 QUESTION = [SystemMessage("Choose the calls."), HumanMessage("is 415 green?")]
 AWKWARD_TEXT = ["rate limit", "415", 'it\'s "so"', "  indented\n\tcode \\n\n", "größe", "[1]", ""]

@@ -48,7 +48,7 @@ class ScriptedAnswerer:
         self._thread_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @asynccontextmanager
-    async def open(self, _: Settings) -> AsyncIterator[Self]:
+    async def open(self, *_: object) -> AsyncIterator[Self]:
         await self.may_open.wait()
         yield self
 

@@ -11,7 +11,9 @@ async def test_a_mention_is_answered_in_its_thread(bot: Rig, slack: FakeSlack) -
     await bot.store.people.remember("U2", "mlee")
     ts = await slack.mention("by <@U2>?")
     [posted] = await slack.replies(ts)
-    assert bot.answerer.asked == [Question(f"C1:{ts}", f"C1:{ts}", "U1", "by @mlee?", "C1")]
+    assert bot.answerer.asked == [
+        Question(f"C1:{ts}", f"C1:{ts}", "U1", "by @mlee?", "C1", hears_of_waits=True)
+    ]
     assert (posted["channel"], posted["text"]) == ("C1", "re: by @mlee?")
     assert posted["blocks"] == reply("re: by @mlee?").blocks
     assert posted["unfurl_links"] is posted["unfurl_media"] is False
@@ -103,3 +105,18 @@ async def test_finished_questions_are_emptied_and_later_deleted(bot: Rig, slack:
     await bot.sql("UPDATE inbox SET finished_at = now() - interval '8 days'")
     await bot.emptied("inbox")
     assert await bot.sql("SELECT id FROM procrastinate_events") == []
+
+
+async def test_questions_that_wait_for_the_model_hold_up_no_others(rig: Rig) -> None:
+    async with rig.serving():
+        slow = [await rig.slack.mention("slow") for _ in range(12)]
+        await rig.slack.mention("after", thread_ts=slow[-1])
+        await rig.slack.replies(await rig.slack.mention("quick"), containing="re: quick")
+        for thread in slow:
+            await rig.slack.replies(thread, containing="draft")
+
+        rig.answerer.proceed.set()
+        for thread in slow[:-1]:
+            assert len(await rig.slack.replies(thread, containing="re: slow")) == 1
+        last = await rig.slack.replies(slow[-1], 2)
+    assert [message["text"] for message in last] == ["re: slow", "re: after"]
