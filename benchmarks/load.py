@@ -22,7 +22,7 @@ from bot.settings import SAMPLE_DIR, load_settings
 from bot.slack.inbox import Inbox
 from bot.store import open_store
 from tests.fakes.github import FakeGitHub
-from tests.fakes.slack import FakeSlack
+from tests.fakes.slack import FakeSlack, until
 
 PULLEY = Path(sys.executable).with_name("pulley")
 BURST = 100
@@ -123,11 +123,14 @@ async def burst() -> None:
         print(f"One at a time, to the facts: {spread(alone)}")
 
         bot.acks.clear()
-        results = await asyncio.gather(*map(bot.ask, questions))
+        asking = asyncio.gather(*map(bot.ask, questions))
+        await until(lambda: len(bot.acks) == BURST)
         at_once, bot.acks = bot.acks, []
+        await asyncio.sleep(20)  # By now only the model's questions are left.
         while await bot.unfinished():
             await bot.ask("is 412 green?")
             await asyncio.sleep(0.3)
+        results = await asking
         plain = [seconds for seconds, reply in results if "Model:" not in reply["text"]]
         failed = sum(bool(re.search("Incomplete|Sorry|my side", r["text"])) for _, r in results)
         last = max(seconds for seconds, _ in results)

@@ -1,6 +1,6 @@
 """One question's way from any edge to the graph and back: who asks, what they may see."""
 
-import gc
+import asyncio
 import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -19,6 +19,7 @@ from graphs.answers import Answer, Notice
 from graphs.conversation import Asking, Conversation
 from graphs.faults import bug
 from models.errors import ModelError
+from models.memory import release_memory
 from tools.domain import Repository
 from tools.errors import ForgeError
 from tools.forges import Forge
@@ -50,7 +51,7 @@ class Assistant:
                 await self._switch_to(settings)
             except ModelError as error:
                 logger.error("The settings stay as they were. %s", error)
-            gc.collect()  # A model's modules refer to each other.
+            await asyncio.to_thread(release_memory)
 
     async def _switch_to(self, settings: Settings) -> None:
         staff = Staff(settings, loader(settings), self.staff)

@@ -5,7 +5,7 @@ import re
 MOST_CHARS = 360
 
 _STOP = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)"
-_SENTENCE_END = re.compile(rf"{_STOP}\s+|(?<=[.!?][\"'”)])\s+|\n+")
+_SENTENCE_END = re.compile(rf"{_STOP}\s+|(?<=[^\s\"'.(][.!?][\"'”)])\s+|\n+")
 _WHOLE = re.compile(rf"{_STOP}(?<!\.\.)[\"'”)]?$")
 _MARKUP = re.compile(r"^[-*] |\*\*(\w[^*`]*)\*\*")
 _QUOTED = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
@@ -41,7 +41,11 @@ _SAYS_FAILING = re.compile(
     rf"|\b(?:fails|is failing|breaks|broke)\W+(?:(?:all|the|its|in)\W+)*{_CHECKS}\b",
     re.IGNORECASE,
 )
-_LINK = re.compile(r"://|\bwww\.")
+_LINK = re.compile(r"://\w|\bwww\.")
+_CLAIMED_BENEFIT = re.compile(
+    r",\s+(?:thereby |thus |which (?:is|are|allows|ensures|helps|improves|makes) |(?:allow|enabl"
+    r"|enhanc|ensur|help|improv|indicat|mak|provid|reduc|result|simplify)ing |to (?:improve|ensure) ).*"
+)
 
 
 def supported(prose: str, evidence: str, *, most: int, ci_failed: bool = False) -> str:
@@ -54,6 +58,8 @@ def supported(prose: str, evidence: str, *, most: int, ci_failed: bool = False) 
     kept: list[str] = []
     for sentence in _SENTENCE_END.split(outside_fences):
         sentence = _MARKUP.sub(r"\1", sentence.strip())
+        if not ci_failed:  # A diff shows what changed, not what good that does.
+            sentence = _CLAIMED_BENEFIT.sub(".", sentence)
         claims_state = _SAYS_PASSING.search(sentence) or (
             not ci_failed and _SAYS_FAILING.search(sentence)
         )

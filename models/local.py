@@ -24,6 +24,7 @@ from models.engine.weights import PROBE_TEXT, load_float, load_int8_if_faithful,
 from models.engine.worker import Pause, Worker
 from models.errors import ModelError, first_line
 from models.hub import fetch_model, reading_model
+from models.memory import release_memory
 from models.native.caller import NativeCaller
 from models.profiles import Profile
 from models.writer import Writer
@@ -136,4 +137,5 @@ def load_local_model(profile: Profile, cache_dir: Path) -> LocalChatModel:
             weights = load_int8_if_faithful(folder, tokenizer.encode(PROBE_TEXT), cache_dir)
         else:
             weights = load_float(folder, precision, device)
+        release_memory()
         return LocalChatModel(weights.model, tokenizer, profile, is_int8=weights.is_int8)

@@ -18,8 +18,8 @@ from models.engine.worker import Pause
 from models.errors import ModelError, PromptTooLong
 
 _CACHED_PREFIXES = 3  # For plans, prose and reading further. Each takes hundreds of megabytes.
-_DRAFT_TOKENS = 7
-_DRAFT_MATCH_LENGTHS = (3, 2)
+_DRAFT_TOKENS = {3: 3, 2: 3, 1: 2}
+"""By the length of the match. On AVX2, a step of more than four tokens costs much more."""
 
 
 @dataclass(frozen=True)
@@ -162,9 +162,9 @@ def _raise_if_failed(matcher: LLMatcher) -> None:
 
 def draft_from(tokens: Sequence[int]) -> list[int]:
     """What followed the last few tokens when they last occurred. Prose often quotes its prompt."""
-    for length in _DRAFT_MATCH_LENGTHS:
+    for length, count in _DRAFT_TOKENS.items():
         ending = tokens[-length:]
         for end in range(len(tokens) - 1, length - 1, -1):
             if tokens[end - length : end] == ending:
-                return list(tokens[end : end + _DRAFT_TOKENS])
+                return list(tokens[end : end + count])
     return []

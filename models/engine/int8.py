@@ -6,15 +6,21 @@ matrix leaves their product as it was, and spreads those outliers over a whole b
 """
 
 import math
+import os
 import warnings
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
-from typing import Protocol
+from pathlib import Path
+from typing import Protocol, cast
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 _MAX_BLOCK = 128
+_MOST_THREADS = 4
 _ROWS_PER_PASS = 1024  # Quantising in slices avoids a float32 copy of a whole output layer.
 
 
@@ -36,7 +42,7 @@ class VnniKernel:
 
     def __init__(self, weights: Tensor, channel_scales: Tensor) -> None:
         self._packed = torch.ops.onednn.qlinear_prepack(weights, None)
-        self._scales = channel_scales
+        self._scales = channel_scales.clone()
         self._zero_points = torch.zeros(len(weights), dtype=torch.long)
 
     @staticmethod
@@ -59,11 +65,10 @@ class DynamicKernel:
 
     def __init__(self, weights: Tensor, channel_scales: Tensor) -> None:
         zero_points = torch.zeros(len(weights), dtype=torch.long)
-        with warnings.catch_warnings(action="ignore"):  # Deprecated, which is why torch is pinned.
-            quantised = torch._make_per_channel_quantized_tensor(
-                weights, channel_scales.double(), zero_points, 0
-            )
-            self._packed = torch.ops.quantized.linear_prepack(quantised, None)
+        quantised = torch._make_per_channel_quantized_tensor(
+            weights, channel_scales.double(), zero_points, 0
+        )
+        self._packed = torch.ops.quantized.linear_prepack(quantised, None)
 
     @staticmethod
     def encode(rows: Tensor, peaks: Tensor) -> Tensor:
@@ -113,16 +118,11 @@ class _ActivationEncoder:
 class Int8Linear(nn.Module):
     """A linear layer with a scale per output channel and per token."""
 
-    def __init__(self, linear: nn.Linear, kernel: type[Kernel], encode: _ActivationEncoder) -> None:
+    def __init__(self, kernel: Kernel, bias: Tensor | None, encode: _ActivationEncoder) -> None:
         super().__init__()
-        weights, scales = [], []
-        for rows in torch.split(linear.weight.detach(), _ROWS_PER_PASS):
-            rotated, peaks = _rotate(rows.float())
-            weights.append(rotated.mul_(127 / peaks).round_().to(torch.int8))
-            scales.append(peaks.flatten() / 127)
-        self._kernel = kernel(torch.cat(weights), torch.cat(scales))
+        self._kernel = kernel
         self._encode = encode
-        self._bias = None if linear.bias is None else linear.bias.detach().float().clone()
+        self._bias = None if bias is None else bias.detach().float().clone()
 
     def forward(self, activations: Tensor) -> Tensor:
         encoded, peaks = self._encode(activations)
@@ -132,15 +132,45 @@ class Int8Linear(nn.Module):
         return output.view(*activations.shape[:-1], -1)
 
 
-def quantise(model: nn.Module, kernel: type[Kernel]) -> None:
-    """Turn every linear layer into int8, in place and one at a time."""
+def quantise(model: nn.Module, kernel: type[Kernel], keep_in: Path | None = None) -> None:
+    """Turn every linear layer into int8. With kept weights, the originals are never read."""
     encode = _ActivationEncoder(kernel)
-    _replace_linears(model, lambda linear: Int8Linear(linear, kernel, encode))
+
+    def convert(name: str) -> None:
+        linear = cast(nn.Linear, model.get_submodule(name))
+        path = keep_in and keep_in / f"{name}.safetensors"
+        rounded = (path and _recall(path)) or _rounded(linear.weight.detach(), path)
+        model.set_submodule(name, Int8Linear(kernel(**rounded), linear.bias, encode))
+
+    names = [name for name, each in model.named_modules() if isinstance(each, nn.Linear)]
+    # A kernel packs its weights on one core. The output layer is last, and by far the largest.
+    with (
+        warnings.catch_warnings(action="ignore"),  # Deprecated, which is why torch is pinned.
+        ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as threads,
+    ):
+        list(threads.map(convert, reversed(names)))
 
 
-def _replace_linears(module: nn.Module, replace: Callable[[nn.Linear], nn.Module]) -> None:
-    for name, child in module.named_children():
-        if isinstance(child, nn.Linear):
-            setattr(module, name, replace(child))
-        else:
-            _replace_linears(child, replace)
+def _rounded(matrix: Tensor, keep_at: Path | None) -> dict[str, Tensor]:
+    weights, scales = [], []
+    for rows in torch.split(matrix, _ROWS_PER_PASS):
+        rotated, peaks = _rotate(rows.float())
+        weights.append(rotated.mul_(127 / peaks).round_().to(torch.int8))
+        scales.append(peaks.flatten() / 127)
+    rounded = {"weights": torch.cat(weights), "channel_scales": torch.cat(scales)}
+    if keep_at:
+        unfinished = keep_at.with_suffix(f".{os.getpid()}")
+        with suppress(OSError, SafetensorError):  # A full disk costs only the next start's time.
+            try:
+                keep_at.parent.mkdir(parents=True, exist_ok=True)
+                save_file(rounded, unfinished)
+                unfinished.replace(keep_at)
+            finally:
+                unfinished.unlink(missing_ok=True)
+    return rounded
+
+
+def _recall(path: Path) -> dict[str, Tensor] | None:
+    with suppress(OSError, SafetensorError):
+        return load_file(path)
+    return None

@@ -79,15 +79,17 @@ def load_float(folder: Path, precision: Precision = "float32", device: str = "cp
 def load_int8_if_faithful(folder: Path, probe: list[int], cache_dir: Path) -> Weights:
     """The first load compares int8 with float32 on `probe`; later loads go by its verdict."""
     kernel = best_kernel()
-    path = cache_dir / "int8-verdicts" / f"{_fingerprint(folder, kernel)}.json"
+    kept = cache_dir / "int8" / _fingerprint(folder)
+    machine = f"{kernel.__name__}-{torch.__version__}-{torch.backends.cpu.get_cpu_capability()}"
+    path = kept / f"{machine}.json"
     verdict = _recall(path)
     if verdict is None or verdict.allows_int8:
         model = _read_narrow(folder)
         if verdict is None:
-            verdict = _quantise_and_compare(model, kernel, probe)
+            verdict = _quantise_and_compare(model, kernel, probe, kept)
             _remember(path, verdict)
         else:
-            quantise(model, kernel)
+            quantise(model, kernel, kept)
         if verdict.allows_int8:
             return Weights(model, is_int8=True, verdict=verdict)
         del model
@@ -133,11 +135,11 @@ def _widening_linear(weight: Tensor, bias: Tensor | None, activations: Tensor) -
 
 
 def _quantise_and_compare(
-    model: PreTrainedModel, kernel: type[Kernel], probe: list[int]
+    model: PreTrainedModel, kernel: type[Kernel], probe: list[int], keep_in: Path
 ) -> Verdict:
     try:
         expected = _log_probabilities(model, probe)
-        quantise(model, kernel)
+        quantise(model, kernel, keep_in)
         actual = _log_probabilities(model, probe)
     except (AttributeError, RuntimeError) as error:  # No kernel, or a model that reads `.weight`.
         return Verdict(failure=first_line(error))
@@ -153,13 +155,12 @@ def _log_probabilities(model: PreTrainedModel, tokens: list[int]) -> Tensor:
     return logits.log_softmax(-1)
 
 
-def _fingerprint(folder: Path, kernel: type[Kernel]) -> str:
+def _fingerprint(folder: Path) -> str:
     files = [
         (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
         for file in sorted(folder.glob("*.safetensors"))
     ]
-    machine = (kernel.__name__, torch.__version__, torch.backends.cpu.get_cpu_capability())
-    return hashlib.sha256(repr((files, machine, PROBE_TEXT)).encode()).hexdigest()[:24]
+    return hashlib.sha256(repr((files, PROBE_TEXT)).encode()).hexdigest()[:24]
 
 
 def _recall(path: Path) -> Verdict | None:

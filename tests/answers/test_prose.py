@@ -105,3 +105,15 @@ async def test_only_a_model_trusted_with_it_explains_ci(team):
 
 def test_no_local_preset_explains_ci():
     assert not any(each.explains_ci for each in PRESETS.values() if each.provider == "hf")
+
+
+@pytest.mark.parametrize(
+    ("draft", "kept"),
+    [
+        ("It raises the timeout, making the client more reliable.", "It raises the timeout."),
+        ("It raises the timeout, which is safer and", "It raises the timeout."),
+        ("It skips '.' or '..' in a path.", "It skips '.' or '..' in a path."),
+    ],
+)
+def test_a_claimed_benefit_is_cut_and_a_quoted_dot_ends_nothing(draft, kept):
+    assert supported(draft, "timeout", most=1) == kept

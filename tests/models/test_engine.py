@@ -66,7 +66,11 @@ def test_the_verdict_is_remembered(
     tokens = torch.tensor([PROBE])
     assert torch.equal(first.model(tokens).logits, later.model(tokens).logits)
 
-    next(tmp_path.glob("int8-verdicts/*")).write_text("{damaged")
+    next(tmp_path.glob("int8/*/*.safetensors")).write_text("damaged")
+    mended = weights.load_int8_if_faithful(folder, PROBE, tmp_path)
+    assert torch.equal(first.model(tokens).logits, mended.model(tokens).logits)
+
+    next(tmp_path.glob("int8/*/*.json")).write_text("{damaged")
     assert weights.load_int8_if_faithful(folder, PROBE[:3], tmp_path).verdict != first.verdict
 
 
