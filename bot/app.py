@@ -1,6 +1,6 @@
 """From settings to an assistant that is ready to answer."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, nullcontext
 
 from langchain_core.embeddings import Embeddings
@@ -13,6 +13,7 @@ from bot.staff import Staff, loader
 from bot.store import Store, open_store
 from graphs.conversation import Conversation
 from graphs.planner.bank import BankError, bundled_examples, checked_examples
+from graphs.planner.drafter import Drafter
 from graphs.planner.planner import Planner
 from graphs.planner.teaching import drafter_with
 from models.background import in_background
@@ -32,15 +33,20 @@ async def open_assistant(
             await forge.repositories()
             url, folder = settings.database_url, settings.data_dir
             async with nullcontext(store) if store else open_store(url, folder) as store:
-                planner, embeddings = await in_background(lambda: _planner(settings))
+                planner, embeddings, learn = await in_background(lambda: _planner(settings))
                 conversation = Conversation(forge, planner, embeddings, store.saver)
-                yield Assistant(settings, staff, store, forge, conversation)
+                yield Assistant(settings, staff, store, forge, conversation, in_background(learn))
     except (BankError, ForgeError, ModelError) as error:
         raise SetupError(str(error)) from None
 
 
-def _planner(settings: Settings) -> tuple[Planner, Embeddings]:
+def _planner(settings: Settings) -> tuple[Planner, Embeddings, Callable[[], None]]:
     own = checked_examples(settings.examples) if settings.examples else []
     bundled, embeddings = bundled_examples(), load_embedder()
-    drafter = drafter_with(own, bundled, settings.cache_dir)
-    return Planner([*own, *bundled], drafter, embeddings, shortcut=settings.shortcut), embeddings
+    planner = Planner([*own, *bundled], Drafter(), embeddings, shortcut=settings.shortcut)
+
+    def learn() -> None:
+        if own:
+            planner.drafter = drafter_with(own, bundled, settings.cache_dir)
+
+    return planner, embeddings, learn

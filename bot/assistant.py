@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import psycopg
 
@@ -21,7 +21,7 @@ from graphs.faults import bug
 from models.errors import ModelError
 from models.memory import release_memory
 from tools.domain import Repository
-from tools.errors import ForgeError
+from tools.errors import ForgeError, Outage
 from tools.forges import Forge
 from tools.masking import mask
 
@@ -35,11 +35,15 @@ class Assistant:
     store: Store
     forge: Forge
     conversation: Conversation
+    learning: Awaitable[object] = field(default_factory=asyncio.gather)
+    """The drafter's lessons in the team's own examples. Meanwhile it drafts without them."""
     is_warm: bool = False
+    _repositories: Sequence[Repository] = ()
 
     async def warm_up(self, *, everywhere: bool = True) -> str:
         """Loads the models, and names those in use. Raises `ModelError`."""
         await self.staff.warm_up(self.conversation.planner, everywhere=everywhere)
+        await self.learning
         self.is_warm = True
         logger.info("The model in use is %s.", self.staff.names)
         return self.staff.names
@@ -52,11 +56,15 @@ class Assistant:
             except ModelError as error:
                 logger.error("The settings stay as they were. %s", error)
             await asyncio.to_thread(release_memory)
+            # Again once the turns that still hold the old model are over.
+            asyncio.get_running_loop().call_later(settings.turn_seconds, release_memory)
 
     async def _switch_to(self, settings: Settings) -> None:
         staff = Staff(settings, loader(settings), self.staff)
         await staff.warm_up(self.conversation.planner, everywhere=True)
+        await staff.greet()
         self.settings, self.staff = settings, staff
+        staff.release_fallbacks()
         logger.info("The new settings hold. The model in use is %s.", staff.names)
 
     async def login_of(self, user: str) -> str | None:
@@ -68,7 +76,7 @@ class Assistant:
                 yield as_reply(composed)
 
     async def compose(self, question: Question) -> AsyncGenerator[Composed]:
-        """Raises only where the database is away, and then the question can be asked again."""
+        """Raises only where the database is away, so that a question from Slack is tried again."""
         now = self.forge.now()
         try:
             visible = await self._visible(question.channel)
@@ -78,7 +86,9 @@ class Assistant:
                         yield compose(answer, now, names_repos=len(visible) > 1)
                 return
         except psycopg.OperationalError:
-            raise
+            if question.channel:
+                raise
+            notice = Notice("error", "The database is away. Check it, and ask me again.")
         except ForgeError as error:
             logger.warning("%s", error)
             notice = Notice("error", str(error))
@@ -88,9 +98,17 @@ class Assistant:
 
     async def _visible(self, channel: str | None) -> list[Repository]:
         sees_private = self.settings.shows_private_in(channel)
-        return [
-            repo for repo in await self.forge.repositories() if sees_private or not repo.private
-        ]
+        try:
+            self._repositories = await self.forge.repositories()
+        except ForgeError as error:
+            if isinstance(error, Outage) and self._repositories:
+                logger.warning("%s", error)  # The look-ups will meet it, under the policy.
+            elif sees_private or isinstance(error, Outage):
+                raise
+            else:  # The error may name a private repository.
+                logger.error("%s", error)
+                raise ForgeError("I cannot read one of my repositories. My log says why.") from None
+        return [repo for repo in self._repositories if sees_private or not repo.private]
 
     def _refusal(self, question: Question, visible: list[Repository]) -> Notice | None:
         if not visible:

@@ -11,7 +11,6 @@ from bot.staff import Staff, loader
 from bot.store import open_store
 from graphs.planner.bank import BankError, checked_examples
 from models.errors import ModelError
-from models.lineup import Model
 from tools.domain import PullRequest
 from tools.errors import ForgeError
 from tools.forges import Forge
@@ -78,12 +77,8 @@ async def _slack(settings: Settings) -> str:
 
 
 async def _model(settings: Settings) -> str:
-    async def greet(model: Model) -> str:
-        await (await model.chat()).bind(max_tokens=2).ainvoke("Say OK.")
-        return model.name
-
-    said = {}
-    for lineup in Staff(settings, loader(settings)).lineups:
-        wanted, name = lineup.models[0].name, await lineup.use(greet, falls_back=True)
-        said[wanted] = f"{name} answers" + f" in place of {wanted}" * (name != wanted)
-    return "; ".join(said.values())
+    answered = await Staff(settings, loader(settings)).greet()
+    return "; ".join(
+        f"{name} answers" + f" in place of {wanted}" * (name != wanted)
+        for wanted, name in answered.items()
+    )

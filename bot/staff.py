@@ -52,7 +52,7 @@ class Staff:
         return self._crews.get(channel, self._crews[None])
 
     @property
-    def lineups(self) -> list[Lineup]:
+    def _lineups(self) -> list[Lineup]:
         return [each for crew in self._crews.values() for each in (crew.planning, crew.reading)]
 
     @property
@@ -61,11 +61,24 @@ class Staff:
         crew = self.crew(None)
         return ", ".join(dict.fromkeys((crew.planning.first.name, crew.reading.first.name)))
 
-    @property
-    def is_loading(self) -> bool:
-        return any(model.is_loading for model in self._models.values())
-
     async def warm_up(self, planner: Planner, *, everywhere: bool) -> None:
         for crew in self._crews.values() if everywhere else [self.crew(None)]:
             await crew.planning.use(planner.warm_up, falls_back=False)
             await crew.reading.use(Model.chat, falls_back=False)
+
+    async def greet(self) -> dict[str, str]:
+        """Has each lineup answer a real request. Gives who answered, by who was asked."""
+
+        async def greeted(model: Model) -> str:
+            await (await model.chat()).bind(max_tokens=2).ainvoke("Say OK.")
+            return model.name
+
+        lineups = {lineup.models[0].name: lineup for lineup in self._lineups}
+        return {name: await each.use(greeted, falls_back=True) for name, each in lineups.items()}
+
+    def release_fallbacks(self) -> None:
+        """A model that was kept, but is now only a fallback, is loaded again if it is needed."""
+        in_use = {lineup.first for lineup in self._lineups}
+        for model in self._models.values():
+            if model not in in_use:
+                model.unload()

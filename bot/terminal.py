@@ -37,11 +37,8 @@ async def ask(settings: Settings, text: str, thread: str | None, login: str | No
     async with open_assistant(settings) as assistant:
         if settings.uses_sample:
             logger.info(SAMPLE_NOTE)
-        asked = question(text, thread or _new_name(), login)
-        outcome = await _show(assistant, asked)
-        if outcome == "incomplete" and assistant.staff.is_loading:  # A first download takes long.
-            await assistant.warm_up(everywhere=False)
-            outcome = await _show(assistant, asked)
+        await assistant.learning
+        outcome = await _show(assistant, question(text, thread or _new_name(), login))
     return int(outcome == "error")
 
 

@@ -11,6 +11,7 @@ from langgraph.runtime import Runtime
 from graphs.answers import Answer, Finding, Notice, Prose
 from graphs.faults import bug, fatal
 from graphs.memory import Thread
+from graphs.planner.vocabulary import LOOK_UPS
 from graphs.prose import Assignment, assignment_for, write
 from graphs.state import Result, Round, State, Turn
 from graphs.trace import trace
@@ -74,6 +75,11 @@ def remember(state: State, turn: Turn, given: Answer) -> dict[str, Any]:
     after = turn.memory.after(
         turn.question, given.findings, dict([*waiting.items()][-MOST_WAITING:])
     )
+    calls = (call for each in state.get("rounds", []) for call in each.calls)
+    asked = tuple(dict.fromkeys(call["name"] for call in calls if call["name"] in LOOK_UPS))
+    if asked and given.outcome in ("not_found", "clarify"):
+        # "Sorry, 418", or a bare number, then completes this question.
+        after = after.model_copy(update={"look_ups": asked, "code_question": turn.question})
     thread = Thread(
         turn_id=turn.id, before=turn.memory, after=after, trace=trace(state, turn, given)
     )

@@ -5,7 +5,6 @@ START ─ agent ─ Send ─ queue | diff | ci ─ answer ─ END
           └─ a mistake to mend, or more ─┘
 """
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
 from contextlib import aclosing, closing
@@ -21,6 +20,7 @@ from langgraph.graph import END, START, StateGraph
 
 from graphs.answering import answer, collect, remember
 from graphs.answers import Answer
+from graphs.deadline import Deadline
 from graphs.faults import limit
 from graphs.memory import Thread, stored_thread
 from graphs.planner.planner import Planner
@@ -114,16 +114,18 @@ class Conversation:
             configurable={"thread_id": thread}, recursion_limit=policy.recursion_limit
         )
         # A turn only reads, so one that is cut off is simply run again: one checkpoint is enough.
-        stream = self._graph.astream(
+        stream: AsyncIterator[Any] = self._graph.astream(
             State(thread=stored.model_dump(mode="json")),
             config,
             context=turn,
             stream_mode=["custom", "updates"],
             durability="exit",
         )
+        # Not held across a `yield`, where it would cancel the reader instead.
+        deadline = Deadline(turn.started + policy.turn_seconds, turn.crew.is_loading)
         reached = None
         try:
-            while part := await _next_within(stream, turn.started + policy.turn_seconds):
+            while part := await deadline.within(anext(stream, None)):
                 if part[0] == "custom":
                     yield cast(Answer, part[1])
                 else:
@@ -149,9 +151,3 @@ def _gather(state: State, updates: Iterable[State]) -> None:
         state["results"] += update.get("results", [])
         if "answer" in update:
             state["answer"] = update["answer"]
-
-
-async def _next_within(stream: AsyncIterator[Any], deadline: float) -> Any:
-    """The time-out is not held across a `yield`, where it would cancel the reader instead."""
-    async with asyncio.timeout(deadline - time.monotonic()):
-        return await anext(stream, None)

@@ -12,13 +12,13 @@ from graphs.faults import limit
 from graphs.memory import Waiting, among
 from graphs.planner.mentions import Mentions
 from graphs.planner.vocabulary import FILTER_KEYS, LISTS
-from graphs.references import targets
+from graphs.references import targets, within_message
 from graphs.state import Result, Round, Task, Turn
 from models.calls import new_call
 from tools.errors import Ambiguous
 from tools.filters import PERSON_KEYS, Condition, Filter, Key
 from tools.names import spelled_as
-from tools.queue import PAGE_ROWS, QueueQuery
+from tools.queue import ENDED, PAGE_ROWS, QueueQuery
 from tools.targets import Target
 
 ROWS_PER_REPLY = 2 * PAGE_ROWS
@@ -92,7 +92,7 @@ class Dispatch:
 
     def _take_all(self, calls: Sequence[ToolCall]) -> None:
         rows = min(PAGE_ROWS, ROWS_PER_REPLY // max(1, sum(c["name"] in LISTS for c in calls)))
-        for call in calls:
+        for call in within_message(calls):
             self._take(call, rows)
 
     def _take(self, call: ToolCall, rows: int) -> None:
@@ -158,9 +158,11 @@ class Dispatch:
             raise Ambiguous("Which list do you mean? There is none in this thread yet.")
         if name == "more":
             return QueueQuery(memory.filter, skip=memory.listed)
-        # "The 3 biggest" is those three, whatever else the filter would let through.
-        earlier = among(memory.listed) if memory.filter.top and memory.listed else memory.filter
-        return QueueQuery(earlier.narrowed(_filter(arguments)), per=arguments.get("per"))
+        by = _filter(arguments)
+        # "The 3 biggest" is those three, and "which got merged" is of those that were shown.
+        is_of_shown = memory.filter.top or by.wanted("state") & ENDED
+        earlier = among(memory.listed) if is_of_shown and memory.listed else memory.filter
+        return QueueQuery(earlier.narrowed(by), per=arguments.get("per"))
 
     def _write_targets(self, arguments: Mapping[str, Any]) -> list[Target]:
         """The answer is no either way, so there is no point in asking which one, or whose."""

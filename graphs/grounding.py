@@ -44,7 +44,8 @@ _SAYS_FAILING = re.compile(
 _LINK = re.compile(r"://\w|\bwww\.")
 _CLAIMED_BENEFIT = re.compile(
     r",\s+(?:thereby |thus |which (?:is|are|allows|ensures|helps|improves|makes) |(?:allow|enabl"
-    r"|enhanc|ensur|help|improv|indicat|mak|provid|reduc|result|simplify)ing |to (?:improve|ensure) ).*"
+    r"|enhanc|ensur|help|improv|indicat|mak|provid|reduc|result|simplify)ing "
+    r"|to (?:improve|ensure) ).*"
 )
 
 

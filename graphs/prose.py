@@ -54,13 +54,13 @@ def _on_a_diff(report: DiffReport) -> Assignment:
 
 
 def _on_a_diff_simply(report: DiffReport) -> Assignment:
-    """A small model invents in its second sentence, and loses a pointed question in a long diff."""
+    """A small model starts to invent in its second sentence."""
     hunks = report.excerpt.hunks
     if report.view != "code":
         asking = "Say in one short sentence what this change does."
         return Assignment(_spelled_out(report, hunks), asking, sentences=1)
     wanted = stems(report.question)
-    best = [replace(hunk, lines=hunk.around(wanted, POINTED_LINES)) for hunk in hunks[:2]]
+    best = [replace(hunk, lines=hunk.around(wanted, POINTED_LINES)) for hunk in hunks]
     asking = f"Answer in one short sentence, from the change above: {report.question}"
     return Assignment(_spelled_out(report, best), asking, sentences=1)
 

@@ -1,24 +1,43 @@
 """What "it", "the second one" and "415" point to."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
+from langchain_core.messages import ToolCall
+
 from graphs.memory import Memory
 from graphs.planner.mentions import Mentions
-from graphs.planner.vocabulary import ORDERS, ORDINALS
+from graphs.planner.vocabulary import LISTS, ORDERS, ORDINALS
 from tools.domain import Ref
 from tools.errors import Ambiguous
 from tools.filters import Order
 from tools.targets import Target
 
 MOST_AT_ONCE = 10
+_NOT_YET_LISTED = "not yet listed"
 WHICH = "Which pull request do you mean? Give me its number, link or topic."
+
+
+def within_message(calls: Sequence[ToolCall]) -> Iterator[ToolCall]:
+    """After another part of the same message, "it" and "them" do not mean the last turn's."""
+    latest: ToolCall | None = None
+    for call in calls:
+        word = call["args"].get("pr")
+        if latest and latest["name"] in LISTS and word in ("it", "them"):
+            call = {**call, "args": {"pr": _NOT_YET_LISTED}}
+        elif latest and word == "it":
+            call = {**call, "args": latest["args"]}
+        elif call["name"] in ("list", "count") or (word or "").isdigit() or "about" in call["args"]:
+            latest = call
+        yield call
 
 
 def targets(arguments: Mapping[str, Any], mentions: Mentions, memory: Memory) -> list[Target]:
     described = Target(about=arguments.get("about"), author=arguments.get("author"))
     word = arguments.get("pr")
+    if word == _NOT_YET_LISTED:
+        raise Ambiguous("For more on those, ask again now that they are listed.")
     if word and word.isdigit():
         return _numbered(int(word), mentions, memory)
     if word in ORDERS:

@@ -22,6 +22,9 @@ class Crew:
     planning: Lineup
     reading: Lineup
 
+    def is_loading(self) -> bool:
+        return any(model.is_loading for model in (*self.planning.models, *self.reading.models))
+
 
 @dataclass(frozen=True)
 class Turn:

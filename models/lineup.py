@@ -35,6 +35,11 @@ class Model:
     def failed_to_load(self) -> bool:
         return bool(self._loading and self._loading.done() and self._loading.exception())
 
+    def unload(self) -> None:
+        """A request that is under way keeps the weights until it ends."""
+        if not self.failed_to_load:
+            self._loading = None
+
     async def chat(self) -> BaseChatModel:
         if self._loading is None or self.failed_to_load:
             logger.info("Loading the model %s (%s)", self.name, self.profile.model)

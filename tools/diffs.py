@@ -18,12 +18,13 @@ async def diff_report(
     *,
     reviewer: str | None = None,
     first: Sequence[str] = (),
+    most_hunks: int | None = None,
 ) -> DiffReport:
     since, diff = await _since_review(forge, pr, reviewer) if reviewer else (None, None)
     diff = diff or await forge.diff(pr)
     # A summary has no question to go by; the title says what matters most.
     topic = question if view in ("code", "files") else pr.title
-    chosen = await asyncio.to_thread(excerpt, diff, topic, budget, first)
+    chosen = await asyncio.to_thread(excerpt, diff, topic, budget, first, most_hunks)
     return DiffReport(pr, view, question, diff, chosen, since)
 
 

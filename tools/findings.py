@@ -30,6 +30,8 @@ class Listing:
     """Left out because the forge would not say whether they match."""
     earlier: tuple[Ref, ...]
     """Shown on earlier pages."""
+    misses_older: bool = False
+    """Merged or closed ones that are too old to be read may match too."""
     count_only: bool = False
     per: Grouping | None = None
     tally: tuple[tuple[str, int], ...] = ()

@@ -92,8 +92,10 @@ def hunks_of(file: FileChange) -> Iterator[Hunk]:
     yield from _if_changed(Hunk(file.path, start, tuple(lines)))
 
 
-def excerpt(diff: Diff, question: str, budget: int, first: Sequence[str] = ()) -> Excerpt:
-    """The hunks that bear most on `question`, within `budget` characters."""
+def excerpt(
+    diff: Diff, question: str, budget: int, first: Sequence[str] = (), most: int | None = None
+) -> Excerpt:
+    """The hunks that bear most on `question`, within `budget` characters and `most` hunks."""
     files = {file.path: file for file in by_importance(diff.files)}
     hunks = [hunk for file in files.values() for hunk in hunks_of(file)]
     wanted, typed = stems(question), set(re.findall(r"[\w.+-]*\w", question.casefold()))
@@ -110,7 +112,7 @@ def excerpt(diff: Diff, question: str, budget: int, first: Sequence[str] = ()) -
         return hunk.path not in first, tiers[hunk.path] == 2 and not named, -relevance, turn
 
     chosen: list[Hunk] = []
-    for hunk in sorted(hunks, key=rank):
+    for hunk in sorted(hunks, key=rank)[:most]:
         if hunk.chars <= budget or not chosen:
             chosen.append(hunk)
             budget -= hunk.chars

@@ -14,6 +14,7 @@ from tools.domain import PullRequest, Ref
 from tools.errors import Unknown
 from tools.filters import GROUPS, PERSON_KEYS, Condition, Filter, Key, in_order, start_of
 from tools.findings import Grouping, Listing, Row
+from tools.forges import RECENTLY_ENDED
 from tools.names import Names, identify, spelled_as
 from tools.readiness import blockers, review_blockers
 from tools.topics import on_topic
@@ -55,10 +56,20 @@ class Queue:
             remaining=len(unseen) - len(page),
             undecided=tuple(undecided),
             earlier=query.skip,
+            misses_older=await self._misses_older(applied),
             count_only=query.count_only,
             per=query.per,
             tally=_tally(matches, query.per) if query.per else (),
         )
+
+    async def _misses_older(self, by: Filter) -> bool:
+        if by.wanted("among") or not by.wanted("state") & ENDED:
+            return False
+        periods = by.wanted("updated_within") | by.wanted("opened_within")
+        starts = [start_of(period, self.view.now) for period in periods]
+        ended = await self.view.ended_pull_requests()
+        within = (pr for pr in ended if all(pr.updated_at >= start for start in starts))
+        return RECENTLY_ENDED in Counter(pr.ref.repo for pr in within).values()
 
     async def person(self, typed: str) -> str:
         fresh = Names.of(await self.view.open_pull_requests(), ())

@@ -6,6 +6,7 @@ import gc
 import re
 import statistics
 import time
+import uuid
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,12 @@ from bot.app import open_assistant
 from bot.exam import ExamThread, read_exam, take
 from bot.settings import SAMPLE_DIR, Settings, load_settings
 from bot.staff import Loader, Staff, loader
+from bot.terminal import question
 from models.hub import fetch_model
 from models.profiles import resolve_profile
 from models.prompts import PromptEncoder
+
+SUMMARIES = 8
 
 
 class Stopwatch(AsyncCallbackHandler):
@@ -60,8 +64,14 @@ async def pulley(name: str, settings: Settings, load: Loader, threads: list[Exam
         await assistant.warm_up()
         stopwatch.calls.clear()
         marks = [mark for thread in threads for mark in await take(assistant, thread)]
+        plan = stopwatch.median("plan")
+        stopwatch.calls.clear()
+        repository = (await assistant.forge.repositories())[0].name
+        for pr in (await assistant.forge.open_pull_requests(repository))[:SUMMARIES]:
+            asked = question(f"summarize #{pr.ref.number}", uuid.uuid4().hex, None)
+            _ = [state async for state in assistant.compose(asked)]
     right, seconds = [not mark.faults for mark in marks], [mark.first_seconds for mark in marks]
-    row(name, right, seconds, stopwatch.median("plan"), stopwatch.median("prose"))
+    row(name, right, seconds, plan, stopwatch.median("prose"))
 
 
 def textbook(folder: Path, snapshot: Path, threads: list[ExamThread]) -> None:
@@ -100,7 +110,7 @@ async def main() -> None:
     profile = resolve_profile(options.model, quick.profiles)[1]
     folder = fetch_model(profile.model_id)
 
-    print("| | Right | To the facts, median | 95th percentile | A plan | Prose |")
+    print("| | Right | To the facts, median | 95th percentile | A plan | A summary |")
     print("| --- " * 6 + "|")
     chat = loader(quick)(profile)
     await pulley("Pulley", quick, lambda _: chat, threads)

@@ -14,6 +14,7 @@ from bot.render.document import (
 from bot.render.status import Page
 from tools.filters import Condition, Filter, Key
 from tools.findings import Listing, Row
+from tools.forges import RECENTLY_ENDED
 from tools.queue import ENDED
 
 _PHRASES: dict[Key, tuple[str, str]] = {
@@ -62,6 +63,8 @@ def listing(found: Listing, page: Page) -> Paragraph:
             paragraph.append(line(f"{found.remaining:,} more. Say “more” to see them."))
         elif found.earlier and not found.rows:
             paragraph.append(line("There are no more: you have seen them all."))
+    if found.misses_older:
+        paragraph.append(line(f"There may be more: I read only the last {RECENTLY_ENDED} to end."))
     if found.undecided:
         links_in_doubt = some([page.link(pr) for pr in found.undecided], 5)
         paragraph.append(line("The forge would not say whether these match: ", links_in_doubt))

@@ -40,6 +40,9 @@ REQUEUE_LOST = """
 class Postponed(Exception):
     """Moves the job to the slow queue. It keeps its place in its lane."""
 
+    def __init__(self, *, has_shown_nothing: bool) -> None:
+        self.priority = int(has_shown_nothing)
+
 
 @dataclass(frozen=True)
 class _KeepTrying(procrastinate.BaseRetryStrategy):
@@ -51,7 +54,7 @@ class _KeepTrying(procrastinate.BaseRetryStrategy):
         self, *, exception: BaseException, job: Job
     ) -> procrastinate.RetryDecision:
         if isinstance(exception, Postponed):
-            return procrastinate.RetryDecision(queue=_SLOW)
+            return procrastinate.RetryDecision(queue=_SLOW, priority=exception.priority)
         delay = timedelta(seconds=self.pace.backoff(job.attempts))
         return procrastinate.RetryDecision(retry_at=datetime.now(UTC) + delay)
 

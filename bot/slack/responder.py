@@ -110,7 +110,7 @@ class Responder:
                 if last.text:
                     await self.poster.show(attempt, last.fallback, last.blocks)
                 if not (last.final or is_slow):
-                    self._join_the_waiting(attempt)
+                    self._join_the_waiting(attempt, has_shown_nothing=not last.text)
         finally:
             self._waiting.discard(attempt.message.id)
             # A generator left half-way would keep its thread's lock until it was collected.
@@ -120,10 +120,10 @@ class Responder:
             raise RuntimeError("The answer ended without a final reply")
         return last.outcome
 
-    def _join_the_waiting(self, attempt: Attempt) -> None:
+    def _join_the_waiting(self, attempt: Attempt, *, has_shown_nothing: bool) -> None:
         """Questions that wait for the model must leave workers free for those that need none."""
         if len(self._waiting - {attempt.message.id}) >= MOST_WAITING_FOR_MODEL:
-            raise Postponed
+            raise Postponed(has_shown_nothing=has_shown_nothing)
         self._waiting.add(attempt.message.id)
 
     async def _say(self, attempt: Attempt, text: str | None, outcome: str) -> str:

@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     | \S""",
     re.VERBOSE | re.IGNORECASE,
 )
+_NO_REPO = re.compile(r"(?:pull-?)?(?:requests?)?|no\.?|number|and|or", re.IGNORECASE)
 _MOST_WORD_CHARS = 120
 
 
@@ -31,7 +32,8 @@ class Mentions:
         for token in _TOKEN.finditer(_tidy(question)):
             if number := token["link"] or token["marked"]:
                 found.words.extend((token["noun"] or "#", number[:_MOST_WORD_CHARS]))
-                found._note(int(number[:18]), token["linked"] or token["repo"])
+                repo = token["linked"] or token["repo"] or ""
+                found._note(int(number[:18]), None if _NO_REPO.fullmatch(repo) else repo)
             else:
                 found.words.append("link" if token["url"] else token[0][:_MOST_WORD_CHARS])
         return found

@@ -28,8 +28,8 @@ from tools.names import Names, spelled_as
 
 SURE = 0.9
 """A draft this likely is taken without asking the model, where the shortcut is on."""
-UNSUPPORTED = 0.02
-"""What is left of the odds of a draft that needs a list, where the thread has none."""
+WITHOUT_LIST, WITHOUT_FOCUS = 0.02, 0.2
+"""What is left of a draft's odds where it points back to something that the thread lacks."""
 EXAMPLES_SHOWN = 3
 EXAMPLES_SHOWN_FREELY = 12
 
@@ -75,13 +75,13 @@ class Planner:
     ) -> None:
         """Unless told, it takes the shortcut for every model that does not plan freely."""
         self._nearest = Nearest(examples, embeddings)
-        self._drafter = drafter
+        self.drafter = drafter
         self._shortcut = shortcut
 
     async def warm_up(self, model: Model) -> None:
         """Has a local model read the instructions, which it then keeps."""
         chat = await model.chat()
-        await asyncio.to_thread(self._drafter.drafts, ["hello"], (), CONTEXTS[0])
+        await asyncio.to_thread(self.drafter.drafts, ["hello"], (), CONTEXTS[0])
         if model.profile.provider != "hf":
             return
         if model.profile.tool_calling == "native":
@@ -106,7 +106,7 @@ class Planner:
         drafts: list[Draft] = []
         if not history and (shortcut or not is_free):
             known = _known(mentions, names)
-            drafts = await asyncio.to_thread(self._drafter.drafts, mentions.words, known, context)
+            drafts = await asyncio.to_thread(self.drafter.drafts, mentions.words, known, context)
             drafts = _in_light_of(memory, drafts)
         if shortcut and drafts and drafts[0].probability >= SURE:
             calls = drafts[0].calls
@@ -138,8 +138,11 @@ def _in_light_of(memory: Memory, drafts: list[Draft]) -> list[Draft]:
     """With no list in the thread, "drafts?" asks for one, while "which of those" is asked back."""
 
     def weight(draft: Draft) -> float:
-        needs_list = any(call["name"] in ("narrow", "more") for call in draft.calls)
-        return draft.probability * (UNSUPPORTED if needs_list and memory.filter is None else 1)
+        if memory.filter is None and any(c["name"] in ("narrow", "more") for c in draft.calls):
+            return draft.probability * WITHOUT_LIST
+        if not memory.focus and any(c["args"].get("pr") in ("it", "them") for c in draft.calls):
+            return draft.probability * WITHOUT_FOCUS
+        return draft.probability
 
     scale = sum(draft.probability for draft in drafts) / (sum(map(weight, drafts)) or 1)
     weighed = [replace(draft, probability=weight(draft) * scale) for draft in drafts]

@@ -35,8 +35,6 @@ def is_held_out(example: Example) -> bool:
 
 def drafter_with(own: Sequence[Example], bundled: Sequence[Example], cache_dir: Path) -> Drafter:
     """Blocks while it learns `own`, the first time that it meets them."""
-    if not own:
-        return Drafter()
     cached = cache_dir / f"drafter-{fingerprint([*bundled, *own])}.safetensors"
     if not cached.exists():
         logger.info("Learning %d examples of your own. This is done once.", len(own))

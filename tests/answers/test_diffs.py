@@ -75,7 +75,7 @@ async def test_a_pointed_question_finds_its_lines_among_3000_files(team):
 
     text = seen(await bot.ask("what is the retry limit?", "code(1)"))
 
-    read = bot.model.prose_requests[0].text.count("```diff")
+    read = bot.model.prose_requests[0].text.count("Added to")
     assert "3,000 files, +3,000 −0:" in text
     assert text.split("```")[1] == "\n+RETRY_LIMIT = 5\n"
     assert f"Not read: {3000 - read:,} changed lines; {3000 - read:,} files not at all." in text

@@ -62,7 +62,7 @@ async def test_same_puts_the_earlier_question_to_the_new_diff(rig):
     await bot.ask("does 415 touch retries?", "code(415)")
     await bot.ask("and 412?", "same(412)")
     assert "does 415 touch retries?" in bot.model.prose_requests[-1].text
-    assert "Pull request 412" in bot.model.prose_requests[-1].text
+    assert "pull request 412" in bot.model.prose_requests[-1].text
 
 
 async def test_more_pages_through_a_long_list_without_gap_or_repeat(rig):

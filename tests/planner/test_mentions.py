@@ -34,6 +34,10 @@ def test_a_bare_number_is_left_for_the_planner_to_judge(typed):
     assert Mentions.of(typed).marked == []
 
 
+def test_the_words_pull_request_name_no_repository():
+    assert Mentions.of("pull#7, Pull Request#8 and#9").linked == {}
+
+
 def test_a_link_names_its_repository():
     mentions = Mentions.of("https://github.com/acme/shop/pull/7 against acme/api#7")
     assert mentions.linked == {7: ["acme/shop", "acme/api"]}

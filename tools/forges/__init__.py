@@ -6,6 +6,8 @@ from typing import Protocol
 
 from tools.domain import Check, Diff, PullRequest, Ref, Repository
 
+RECENTLY_ENDED = 60
+
 
 class Forge(Protocol):
     """Every method may raise `ForgeError`. Nothing is served from a stale cache."""
@@ -18,7 +20,7 @@ class Forge(Protocol):
     async def open_pull_requests(self, repo: str) -> Sequence[PullRequest]: ...
 
     async def ended_pull_requests(self, repo: str) -> Sequence[PullRequest]:
-        """The most recently merged or closed ones."""
+        """The most recently merged or closed ones: all, or at least `RECENTLY_ENDED`."""
 
     async def pull_request(self, ref: Ref) -> PullRequest:
         """Raises `NotFound`."""

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from tools.domain import Check, Diff, FileChange, PullRequest, Ref, Repository
 from tools.errors import ForgeError, NotFound, Outage, Unreadable
+from tools.forges import RECENTLY_ENDED
 from tools.forges.github import queries
 from tools.forges.github.auth import AppCredentials
 from tools.forges.github.ci import CiReader
@@ -30,7 +31,6 @@ from tools.forges.github.responses import (
 T = TypeVar("T")
 
 MAX_OPEN = 2000
-RECENTLY_ENDED = 60
 MERGE_TEST_SECONDS = 0.5
 """How long GitHub is given to try a merge that it had not tried when first asked."""
 

@@ -1,0 +1,86 @@
+"""Questions that go wrong at first, or whose parts lean on each other."""
+
+import json
+import threading
+
+from bot.settings import SAMPLE_DIR
+from tools.errors import NotFound, Outage
+from tools.forges.snapshot import SnapshotForge
+
+RELAY = "parcelbox/relay"
+
+
+def sample():
+    return json.loads((SAMPLE_DIR / "queue.json").read_text())
+
+
+async def test_a_corrected_number_completes_the_question(rig):
+    bot = rig()
+    assert (await bot.ask("files of 4188?", "files(4188)")).outcome == "not_found"
+    assert "csv_legacy.py" in (await bot.ask("sorry, 418", "same(418)")).text
+
+
+async def test_a_bare_number_answers_which_one(rig):
+    bot = rig()
+    assert (await bot.ask("why did CI fail?", "ci(it)")).outcome == "clarify"
+    assert "AssertionError" in (await bot.ask("415", "same(415)")).text
+
+
+async def test_it_means_what_the_same_message_has_named(rig):
+    bot = rig()
+    await bot.ask("is 415 green?", "ci(415)")
+    assert (await bot.ask("who wrote 418, is it green", "pr(418) ci(it)")).prs == [f"{RELAY}#418"]
+    reply = await bot.ask("find the oldest and close it", "list(pick=oldest) write(it)")
+    assert reply.prs == [f"{RELAY}#371"]
+
+
+async def test_which_of_those_got_merged_stays_among_those(rig):
+    bot = rig()
+    await bot.ask("everything", "list()")
+    assert (await bot.ask("which of those got merged", "narrow(state=merged)")).prs == []
+
+
+async def test_a_count_of_merged_ones_says_when_it_may_be_short(rig):
+    queue = sample()
+    pulls = queue["repos"][0]["pull_requests"]
+    merged = next(pull for pull in pulls if pull["state"] == "merged")
+    queue["repos"][0]["pull_requests"] = [merged | {"number": n} for n in range(1, 61)]
+    bot = rig(forge=SnapshotForge.parse(queue))
+    assert "There may be more" in (await bot.ask("merged?", "count(state=merged)")).text
+    recent = await bot.ask("in the last hour?", "count(state=merged, updated_within=1h)")
+    assert "There may be more" not in recent.text
+
+
+async def test_a_lost_repository_is_not_named_where_it_may_be_private(rig, monkeypatch):
+    bot = rig(channels=["C1"])
+
+    async def lost():
+        raise NotFound("GitHub has no repository acme/secret.")
+
+    monkeypatch.setattr(bot.forge, "repositories", lost)
+    assert "acme/secret" in (await bot.ask("all", "list()", channel="C1")).text
+    outside = await bot.ask("all", "list()", channel="C2", thread="other")
+    assert (outside.outcome, "secret" in outside.text) == ("error", False)
+
+
+async def test_an_outage_on_refreshing_the_repositories_costs_no_answer(rig, monkeypatch):
+    bot = rig()
+    await bot.ask("hi", "help()")
+
+    async def down():
+        raise Outage("Down.")
+
+    monkeypatch.setattr(bot.forge, "repositories", down)
+    assert (await bot.ask("is 415 green?", "ci(415)")).outcome == "answered"
+
+
+async def test_loading_a_model_does_not_count_against_the_time_limit(rig, monkeypatch):
+    bot = rig(turn_seconds=2)
+    model = bot.assistant.staff.crew(None).planning.first
+
+    def slowly(_):
+        threading.Event().wait(2.5)
+        return bot.model
+
+    monkeypatch.setattr(model, "_load", slowly)
+    assert (await bot.ask("is 415 green?", "ci(415)")).outcome == "answered"
