@@ -43,7 +43,8 @@ async def test_an_answer_follows_any_thought(family, thought, puppet_of):
     reply = await chat.ainvoke("Did it pass?", max_tokens=8)
     assert (reply.text, reply.response_metadata["finish_reason"]) == ("It passed.", "stop")
     assert "A secret." in puppet.has_read
-    assert puppet.has_read.count("</think>") == 1
+    # What follows the answer is a rejected draft.
+    assert puppet.has_read.partition("It passed")[0].count("</think>") == 1
     assert reply.usage_metadata["output_tokens"] < 20 + 20
 
 
