@@ -115,13 +115,15 @@ class Planner:
         announce()
         count = EXAMPLES_SHOWN_FREELY if is_free else EXAMPLES_SHOWN
         examples = await asyncio.to_thread(self._nearest.to, question, count)
-        options: dict[str, Any] = {"max_calls": MOST_CALLS}
-        if is_free:
-            tools, opening = _OPEN_SCHEMAS, _free_opening(examples, context)
-            options["tool_choice"] = None if history else "any"
-        else:
-            tools, opening = schemas(mentions.values), _opening(examples)
-            options["drafts"] = drafts
+        opening = _free_opening(examples, context) if is_free else _opening(examples)
+        # A server gains nothing from a narrowed schema: it would only miss its prompt cache.
+        is_narrowed = model.profile.provider == "hf" and not is_free
+        tools = schemas(mentions.values) if is_narrowed else _OPEN_SCHEMAS
+        options: dict[str, Any] = {
+            "max_calls": MOST_CALLS,
+            "drafts": [] if is_free else drafts,
+            "tool_choice": None if history else "any",
+        }
         chat = (await model.chat()).bind_tools([dict(tool) for tool in tools], **options)
         message = await chat.ainvoke([*opening, HumanMessage(question), *history])
         return replace(_read(message, mentions), model=model.name, is_free=is_free)
