@@ -104,6 +104,7 @@ async def test_a_checkpoint_plans_in_int8_and_is_freed(family, tiny_checkpoint, 
     assert (await chat.ainvoke(QUESTION, max_tokens=5)).text
 
     weights = weakref.ref(chat._writer._decoder._model)
+    chat._worker._thread.shutdown()  # It holds its last job for a moment after answering.
     del chat
     gc.collect()
     assert weights() is None
