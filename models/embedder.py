@@ -33,7 +33,8 @@ class Embedder(Embeddings):
             tokens = self._tokenizer(encodable, truncation=True, max_length=_MAX_TOKENS).input_ids
             # Batches of like length need almost no padding.
             by_length = torch.tensor([len(each) for each in tokens]).argsort()
-            vectors = torch.empty(len(texts), self._model.config.hidden_size)
+            # Named, since loading a model changes torch's default type for every thread.
+            vectors = torch.empty(len(texts), self._model.config.hidden_size, dtype=torch.float32)
             for batch in torch.split(by_length, _BATCH_SIZE):
                 vectors[batch] = self._embed([tokens[index] for index in batch.tolist()])
         return vectors.tolist()

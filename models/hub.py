@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,8 @@ _NEEDED_FILES = [
     "vocab.*",
     "merges.txt",
 ]
+_LOADING = threading.RLock()
+"""transformers sets and restores torch's default type, which two loads at once would muddle."""
 _HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
@@ -54,7 +57,8 @@ def reading_model(model_id: str) -> Iterator[None]:
     if shows_downloads:  # That switched off the download bars as well.
         enable_progress_bars()
     try:
-        yield
+        with _LOADING:
+            yield
     except ModelError:
         raise
     except Exception as error:

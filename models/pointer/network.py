@@ -63,7 +63,7 @@ class PointerNetwork(nn.Module):
         self.blocks = nn.ModuleList(_Block() for _ in range(2))
         self.to_symbol = nn.Linear(_WIDTH, len(symbols))
         self.to_pointer = nn.Linear(_WIDTH, _WIDTH)
-        self.eval()
+        self.float().eval()
 
     def read(self, sentences: Sequence[Sentence]) -> Reading:
         rows = [torch.tensor(self._row(sentence)) for sentence in sentences]

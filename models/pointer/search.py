@@ -18,7 +18,7 @@ def likeliest(network: PointerNetwork, sentence: Sentence) -> list[tuple[list[St
     """A few sequences with their probabilities, the likeliest first."""
     reading = network.read([sentence])
     end = network.number(END)
-    beams, scores = torch.tensor([[network.number(sentence.start)]]), torch.zeros(1)
+    beams, scores = torch.tensor([[network.number(sentence.start)]]), torch.zeros(1).float()
     finished: list[tuple[list[Step], float]] = []
     while len(beams) and beams.shape[1] <= _MOST_STEPS:
         count = len(beams)

@@ -1,4 +1,5 @@
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ from graphs.planner.steps import CONTEXTS, calls_for
 from graphs.planner.teaching import drafter_with, is_held_out
 from graphs.planner.vocabulary import schemas
 from models.calls import format_calls
+from models.embedder import load_embedder
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +71,13 @@ def test_any_text_gives_drafts_that_copy_only_its_words(drafter, text):
         for call in draft.calls:
             number = call["args"].get("pr", "")
             assert not number.isdigit() or number in words
+
+
+def test_planning_works_while_a_load_has_changed_the_default_type(drafter):
+    embedder = load_embedder()
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        assert len(embedder.embed_query("red ones")) == 384
+        assert first_draft(drafter, "why did the checks fail on 77?") == "ci(77)"
+    finally:
+        torch.set_default_dtype(torch.float32)
