@@ -4,12 +4,18 @@ import json
 import logging
 import re
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
+from huggingface_hub import constants, model_info, snapshot_download
+from huggingface_hub.errors import (
+    HfHubHTTPError,
+    HFValidationError,
+    LocalEntryNotFoundError,
+    OfflineModeIsEnabled,
+)
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
 
 from models.errors import ModelError, first_line
@@ -28,6 +34,7 @@ _NEEDED_FILES = [
 ]
 _LOADING = threading.RLock()
 """transformers sets and restores torch's default type, which two loads at once would muddle."""
+_TOO_BIG = "Not enough free disk space"
 _HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
@@ -81,7 +88,11 @@ def find_model(model_id: str, revision: str | None = None) -> Path | None:
 
 def _download(model_id: str, revision: str | None) -> Path:
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    # The hub only warns, and then fills a disk that the database may be on.
+    warnings.filterwarnings("error", _TOO_BIG)
     try:
+        # The download's own first request has no time limit, and a firewall may never answer.
+        model_info(model_id, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         return _snapshot(model_id, revision, offline=False)
     except Exception as error:  # The hub lets errors of its HTTP and storage back ends through.
         name = f"{model_id} at {revision}" if revision else model_id
@@ -98,8 +109,14 @@ def _snapshot(model_id: str, revision: str | None, *, offline: bool) -> Path:
 
 def _explain(error: Exception) -> str:
     cause = error if isinstance(error, HfHubHTTPError) else error.__cause__ or error
+    if isinstance(cause, OfflineModeIsEnabled):
+        return "(HF_HUB_OFFLINE is set): unset it for one start, or use hf:FOLDER"
+    if _TOO_BIG in str(cause) or "No space left" in str(cause):  # Xet's error has no errno.
+        return f"(no room in {constants.HF_HUB_CACHE}): free some space, or set HF_HOME"
+    if isinstance(cause, OSError) and cause.filename:
+        return f"({first_line(cause)}): set HF_HOME to a folder that can be written"
     if not isinstance(cause, HfHubHTTPError):
-        return f"({first_line(cause)}): check the network and disk space, or use hf:FOLDER"
+        return f"({first_line(cause)}): check the network, or use hf:FOLDER"
     status = cause.response.status_code
     if status in (401, 403, 404):
         return f"(HTTP {status}): check the id, and set HF_TOKEN if the model is gated or private"

@@ -6,18 +6,15 @@ matrix leaves their product as it was, and spreads those outliers over a whole b
 """
 
 import math
-import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Protocol, cast
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+
+from models.engine.kept import Kept
 
 _MAX_BLOCK = 128
 _MOST_THREADS = 4
@@ -132,14 +129,13 @@ class Int8Linear(nn.Module):
         return output.view(*activations.shape[:-1], -1)
 
 
-def quantise(model: nn.Module, kernel: type[Kernel], keep_in: Path | None = None) -> None:
+def quantise(model: nn.Module, kernel: type[Kernel], kept: Kept) -> None:
     """Turn every linear layer into int8. With kept weights, the originals are never read."""
     encode = _ActivationEncoder(kernel)
 
     def convert(name: str) -> None:
         linear = cast(nn.Linear, model.get_submodule(name))
-        path = keep_in and keep_in / f"{name}.safetensors"
-        rounded = (path and _recall(path)) or _rounded(linear.weight.detach(), path)
+        rounded = kept.tensors(name, lambda: _rounded(linear.weight.detach()))
         model.set_submodule(name, Int8Linear(kernel(**rounded), linear.bias, encode))
 
     names = [name for name, each in model.named_modules() if isinstance(each, nn.Linear)]
@@ -151,26 +147,10 @@ def quantise(model: nn.Module, kernel: type[Kernel], keep_in: Path | None = None
         list(threads.map(convert, reversed(names)))
 
 
-def _rounded(matrix: Tensor, keep_at: Path | None) -> dict[str, Tensor]:
+def _rounded(matrix: Tensor) -> dict[str, Tensor]:
     weights, scales = [], []
     for rows in torch.split(matrix, _ROWS_PER_PASS):
         rotated, peaks = _rotate(rows.float())
         weights.append(rotated.mul_(127 / peaks).round_().to(torch.int8))
         scales.append(peaks.flatten() / 127)
-    rounded = {"weights": torch.cat(weights), "channel_scales": torch.cat(scales)}
-    if keep_at:
-        unfinished = keep_at.with_suffix(f".{os.getpid()}")
-        with suppress(OSError, SafetensorError):  # A full disk costs only the next start's time.
-            try:
-                keep_at.parent.mkdir(parents=True, exist_ok=True)
-                save_file(rounded, unfinished)
-                unfinished.replace(keep_at)
-            finally:
-                unfinished.unlink(missing_ok=True)
-    return rounded
-
-
-def _recall(path: Path) -> dict[str, Tensor] | None:
-    with suppress(OSError, SafetensorError):
-        return load_file(path)
-    return None
+    return {"weights": torch.cat(weights), "channel_scales": torch.cat(scales)}

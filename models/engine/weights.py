@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from models.engine.int8 import Kernel, best_kernel, quantise
+from models.engine.kept import Kept
 from models.errors import ModelError, first_line
 from models.profiles import Precision
 
@@ -79,17 +80,23 @@ def load_float(folder: Path, precision: Precision = "float32", device: str = "cp
 def load_int8_if_faithful(folder: Path, probe: list[int], cache_dir: Path) -> Weights:
     """The first load compares int8 with float32 on `probe`; later loads go by its verdict."""
     kernel = best_kernel()
-    kept = cache_dir / "int8" / _fingerprint(folder)
+    kept = Kept(cache_dir / "int8" / _fingerprint(folder))
     machine = f"{kernel.__name__}-{torch.__version__}-{torch.backends.cpu.get_cpu_capability()}"
-    path = kept / f"{machine}.json"
-    verdict = _recall(path)
+    verdict = _parse_verdict(kept.read_text(f"{machine}.json"))
     if verdict is None or verdict.allows_int8:
         model = _read_narrow(folder)
         if verdict is None:
             verdict = _quantise_and_compare(model, kernel, probe, kept)
-            _remember(path, verdict)
+            kept.write_text(f"{machine}.json", verdict.model_dump_json())
         else:
             quantise(model, kernel, kept)
+        if kept.failure:
+            logger.warning(
+                "The int8 weights cannot be kept (%s), so the next start will be slow too: "
+                "check the free space and permissions of %s.",
+                kept.failure,
+                cache_dir,
+            )
         if verdict.allows_int8:
             return Weights(model, is_int8=True, verdict=verdict)
         del model
@@ -135,11 +142,11 @@ def _widening_linear(weight: Tensor, bias: Tensor | None, activations: Tensor) -
 
 
 def _quantise_and_compare(
-    model: PreTrainedModel, kernel: type[Kernel], probe: list[int], keep_in: Path
+    model: PreTrainedModel, kernel: type[Kernel], probe: list[int], kept: Kept
 ) -> Verdict:
     try:
         expected = _log_probabilities(model, probe)
-        quantise(model, kernel, keep_in)
+        quantise(model, kernel, kept)
         actual = _log_probabilities(model, probe)
     except (AttributeError, RuntimeError) as error:  # No kernel, or a model that reads `.weight`.
         return Verdict(failure=first_line(error))
@@ -163,17 +170,9 @@ def _fingerprint(folder: Path) -> str:
     return hashlib.sha256(repr((files, PROBE_TEXT)).encode()).hexdigest()[:24]
 
 
-def _recall(path: Path) -> Verdict | None:
+def _parse_verdict(text: str) -> Verdict | None:
     try:
-        verdict = Verdict.model_validate_json(path.read_bytes())
-    except (OSError, ValidationError):
+        verdict = Verdict.model_validate_json(text)
+    except ValidationError:
         return None
     return verdict if verdict.failure or verdict.divergence is not None else None
-
-
-def _remember(path: Path, verdict: Verdict) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(verdict.model_dump_json())
-    except OSError as error:
-        logger.warning("The int8 probe will run at every start: %s.", first_line(error))

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from transformers import PreTrainedTokenizerFast
 
-from models.engine import int8, weights
+from models.engine import int8, kept, weights
 from models.engine.decoding import Decoder, draft_from
 from models.engine.worker import Worker
 from models.errors import ModelError, PromptTooLong
@@ -24,7 +24,7 @@ TinyCheckpoint = Callable[[str], Path]
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("width", [256, 576, 96])
 def test_int8_is_close_despite_outliers_and_uneven_tokens(
-    kernel: type[int8.Kernel], width: int
+    kernel: type[int8.Kernel], width: int, tmp_path: Path
 ) -> None:
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(width, 1100)).requires_grad_(False)
@@ -33,7 +33,7 @@ def test_int8_is_close_despite_outliers_and_uneven_tokens(
     activations[0, 0] *= 1000
     activations[0, 1] = 0
     expected = model(activations)
-    int8.quantise(model, kernel)
+    int8.quantise(model, kernel, kept.Kept(tmp_path))
     error = (model(activations) - expected).norm(dim=-1) / expected.norm(dim=-1)
     assert isinstance(model[0], int8.Int8Linear)
     assert error.max() < 0.03
@@ -72,6 +72,29 @@ def test_the_verdict_is_remembered(
 
     next(tmp_path.glob("int8/*/*.json")).write_text("{damaged")
     assert weights.load_int8_if_faithful(folder, PROBE[:3], tmp_path).verdict != first.verdict
+
+
+@pytest.mark.parametrize("is_full", [False, True], ids=["nearly full", "fills up"])
+def test_a_full_disk_costs_only_the_kept_weights(
+    is_full: bool,
+    tiny_checkpoint: TinyCheckpoint,
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
+    caplog: pytest.LogCaptureFixture,
+) -> None:
+    def cut_short(_: object, path: Path) -> None:
+        path.write_text("cut")
+        raise OSError("No space left on device")
+
+    folder = tiny_checkpoint("qwen3")
+    with monkeypatch.context() as patch:
+        patch.setattr(kept, "SPARE_BYTES", 0 if is_full else 2**62)
+        patch.setattr(kept, "save_file", cut_short if is_full else kept.save_file)
+        assert weights.load_int8_if_faithful(folder, PROBE, tmp_path).is_int8
+    assert caplog.text.count("check the free space") == 1
+    assert [path.suffix for path in tmp_path.glob("int8/*/*")] == [".json"]
+    assert weights.load_int8_if_faithful(folder, PROBE, tmp_path).is_int8
+    assert any(tmp_path.glob("int8/*/*.safetensors"))
 
 
 class LossyKernel(int8.DynamicKernel):

@@ -5,10 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+from huggingface_hub import HfApi, constants
+from huggingface_hub.file_download import _check_disk_space
 from pydantic import ValidationError
 
 from models.catalogue import catalogue
 from models.errors import ModelError, PromptTooLong
+from models.hub import fetch_model
 from models.loading import load_model
 from models.profiles import PRESETS, Profile, resolve_profile, with_fallbacks
 from tests.models.api_server import ApiServer, Refusal
@@ -141,6 +144,37 @@ except ModelError as error:
     [line] = run_beside(server, script).splitlines()
     assert "at v9 cannot be downloaded (HTTP 403)" in line
     assert [path.rpartition("/")[2] for path in server.paths if "SmolLM2" in path] == ["v9"]
+
+
+def _offline(monkeypatch: pytest.MonkeyPatch, _: ApiServer) -> None:
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+
+
+def _silent(monkeypatch: pytest.MonkeyPatch, hub: ApiServer) -> None:
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 0.2)
+    hub.hangs = True
+
+
+def _full(monkeypatch: pytest.MonkeyPatch, hub: ApiServer) -> None:
+    hub.replies = [{"id": "org/model"}]
+    monkeypatch.setattr("models.hub.find_model", lambda *_: None)
+    monkeypatch.setattr("models.hub._snapshot", lambda *_, **__: _check_disk_space(2**62, "."))
+
+
+@pytest.mark.parametrize(
+    ("trouble", "remedy"),
+    [(_offline, "unset it"), (_silent, "check the network"), (_full, "free some space")],
+)
+def test_a_failed_download_names_its_remedy(
+    trouble: Callable[[pytest.MonkeyPatch, ApiServer], None],
+    remedy: str,
+    server: ApiServer,
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    monkeypatch.setattr("models.hub.model_info", HfApi(server.url, token=False).model_info)
+    trouble(monkeypatch, server)
+    with pytest.raises(ModelError, match=remedy):
+        fetch_model("org/model")
 
 
 def test_the_catalogue_lists_profiles_and_presets(small_model_folder: Path) -> None:
