@@ -12,20 +12,11 @@ from typing import Any
 
 from langchain_core.messages import ToolCall
 
-from models.call_grammar import DEFAULT_MAX_CALLS, grammar
+from models.call_grammar import grammar
 from models.errors import CallSyntaxError
 from models.signatures import BARE_VALUE, Parameter, Signature, ToolSchema, read_signatures
 
-__all__ = [
-    "DEFAULT_MAX_CALLS",
-    "CallSyntaxError",
-    "Draft",
-    "ToolSchema",
-    "format_calls",
-    "grammar",
-    "new_call",
-    "parse_calls",
-]
+__all__ = ["Draft", "ToolSchema", "format_calls", "grammar", "new_call", "parse_calls"]
 
 _OPENING = re.compile(r"([\w.-]+)\( *")
 _ARGUMENT = re.compile(rf'(?:([\w.-]+) *(!?=) *)?("(?:[^"\\]|\\.)*"|{BARE_VALUE}) *')

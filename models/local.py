@@ -19,7 +19,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerFast
 
-from models.calls import DEFAULT_MAX_CALLS
+from models.call_grammar import DEFAULT_MAX_CALLS
 from models.engine.weights import PROBE_TEXT, load_float, load_int8_if_faithful, placement
 from models.engine.worker import Pause, Worker
 from models.errors import ModelError, first_line

@@ -1,30 +1,24 @@
 """Which models there are, and how much each can be trusted with."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from models.errors import ModelError
+from models.providers import PROVIDERS
 
-PROVIDERS = ("hf", "google_genai", "ollama", "openai")
 DEFAULT_MODEL = "qwen3"
+APACHE = "Apache-2.0"
+LFM = "LFM 1.0: no commercial use from US$10M of yearly revenue"
 
-_HOSTED_PROVIDERS = ("google_genai", "openai")
 _HOSTED_DEFAULTS = {
     "evidence_chars": 40_000,
     "explains_ci": True,
     "plans_freely": True,
     "thinking_tokens": 4096,
 }
-_ONLY_FOR = {
-    "revision": ("hf",),
-    "device": ("hf",),
-    "precision": ("hf",),
-    "tool_calling": ("hf",),
-    "context": ("hf", "ollama"),
-    "base_url": ("google_genai", "ollama", "openai"),
-}
+_PROVIDER_FIELDS = sorted({name for each in PROVIDERS.values() for name in each.fields})
 _MODEL_FORMS = ", ".join(f"{provider}:ID" for provider in PROVIDERS)
 
 Precision = Literal["auto", "int8", "float32", "bfloat16", "float16"]
@@ -36,7 +30,7 @@ class Profile(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     model: str
-    """`hf:ID` (a hub id or a folder), `google_genai:ID`, `ollama:ID` or `openai:ID`."""
+    """`provider:ID`. For `hf`, the id is a hub id or a folder."""
     fallbacks: tuple[str, ...] = ()
     """The models to use, in order, when this one cannot be had or is down."""
     evidence_chars: int = Field(default=2400, gt=0)
@@ -69,7 +63,7 @@ class Profile(BaseModel):
     def _trust_capable_models(cls, fields: Any) -> Any:
         if isinstance(fields, Mapping):
             provider, _ = _split(str(fields.get("model")))
-            if provider in _HOSTED_PROVIDERS:
+            if provider in PROVIDERS and PROVIDERS[provider].is_hosted:
                 return {**_HOSTED_DEFAULTS, **fields}
             if fields.get("tool_calling") == "native":
                 return {"plans_freely": True, **fields}
@@ -77,9 +71,9 @@ class Profile(BaseModel):
 
     @model_validator(mode="after")
     def _refuse_what_has_no_effect(self) -> Self:
-        for name, providers in _ONLY_FOR.items():
+        for name in _PROVIDER_FIELDS:
             is_set = getattr(self, name) != Profile.model_fields[name].default
-            if is_set and self.provider not in providers:
+            if is_set and name not in PROVIDERS[self.provider].fields:
                 raise ValueError(f"{name} does not apply to {self.provider}: models")
         if self.precision == "int8" and self.device not in ("auto", "cpu"):
             raise ValueError("int8 runs on the CPU only")
@@ -107,20 +101,33 @@ def _split(model: str) -> tuple[str, str]:
     return provider.strip().lower(), model_id.strip()
 
 
-PRESETS: Mapping[str, Profile] = {
-    "qwen3": Profile(model="hf:Qwen/Qwen3-1.7B", fallbacks=("smollm2",)),
-    "qwen3-0.6b": Profile(model="hf:Qwen/Qwen3-0.6B"),
-    "qwen2.5-0.5b": Profile(model="hf:Qwen/Qwen2.5-0.5B-Instruct"),
-    "qwen3.5": Profile(model="hf:Qwen/Qwen3.5-2B"),
-    "lfm2.5": Profile(model="hf:LiquidAI/LFM2.5-1.2B-Instruct"),
-    # Its template opens every reply with a thought.
-    "lfm2.5-2.6b": Profile(model="hf:LiquidAI/LFM2.5-2.6B", thinking=True, thinking_tokens=256),
-    "smollm2": Profile(model="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"),
-    "smollm2-360m": Profile(model="hf:HuggingFaceTB/SmolLM2-360M-Instruct"),
-    "smollm2-135m": Profile(model="hf:HuggingFaceTB/SmolLM2-135M-Instruct"),
+class Preset(NamedTuple):
+    name: str
+    profile: Profile
+    size: str = ""
+    """In parameters."""
+    licence: str = ""
+
+
+PRESET_TABLE = (
+    Preset("qwen3", Profile(model="hf:Qwen/Qwen3-1.7B", fallbacks=("smollm2",)), "1.7B", APACHE),
+    Preset("qwen3-0.6b", Profile(model="hf:Qwen/Qwen3-0.6B"), "0.6B", APACHE),
+    Preset("qwen2.5-0.5b", Profile(model="hf:Qwen/Qwen2.5-0.5B-Instruct"), "0.5B", APACHE),
+    Preset("qwen3.5", Profile(model="hf:Qwen/Qwen3.5-2B"), "2B", APACHE),
+    Preset("lfm2.5", Profile(model="hf:LiquidAI/LFM2.5-1.2B-Instruct"), "1.2B", LFM),
+    Preset(
+        "lfm2.5-2.6b",  # Its template opens every reply with a thought.
+        Profile(model="hf:LiquidAI/LFM2.5-2.6B", thinking=True, thinking_tokens=256),
+        "2.6B",
+        LFM,
+    ),
+    Preset("smollm2", Profile(model="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"), "1.7B", APACHE),
+    Preset("smollm2-360m", Profile(model="hf:HuggingFaceTB/SmolLM2-360M-Instruct"), "360M", APACHE),
+    Preset("smollm2-135m", Profile(model="hf:HuggingFaceTB/SmolLM2-135M-Instruct"), "135M", APACHE),
     # A versioned id: under a `-latest` alias the client cannot take over another model's calls.
-    "gemini": Profile(model="google_genai:gemini-3.8-flash"),
-}
+    Preset("gemini", Profile(model="google_genai:gemini-3.8-flash")),
+)
+PRESETS: Mapping[str, Profile] = {each.name: each.profile for each in PRESET_TABLE}
 
 
 def resolve_profile(name: str, profiles: Mapping[str, Profile]) -> tuple[str, Profile]:

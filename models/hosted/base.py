@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun
@@ -22,7 +22,9 @@ from models.schemas import Schema, plain_tool
 from models.thinking import CLOSING, OPENING, without_thinking
 
 DEFAULT_MAX_TOKENS = 1024
-_BLOCKED = ("blocked", "content_filter", "safety", "recitation", "prohibited_content", "blocklist")
+_BLOCKED = ("blocked", "content_filter", "refusal")
+
+Credentials = Mapping[str, str | None]
 
 
 class HostedChatModel(BaseChatModel):
@@ -124,13 +126,10 @@ class HostedChatModel(BaseChatModel):
 
     def _tidy(self, generation: ChatGeneration) -> AIMessage:
         """The reply with one spelling of its `finish_reason`, ids of its own, and no thoughts."""
-        reply, info = generation.message, generation.generation_info or {}
+        reply = generation.message
         assert isinstance(reply, AIMessage)
-        has_content = reply.text or reply.tool_calls
-        reason = info.get("finish_reason") or info.get("done_reason")
-        reason = str(reason or ("stop" if has_content else "blocked")).lower()
-        reason = "length" if reason == "max_tokens" else reason
-        reply.response_metadata |= {**info, "finish_reason": reason}
+        reply.response_metadata |= generation.generation_info or {}
+        reason = reply.response_metadata["finish_reason"] = _finish_reason(reply)
         self._make_ids_unique(reply)
 
         has_thought = reply.additional_kwargs.pop("reasoning_content", "") or CLOSING in reply.text
@@ -141,3 +140,12 @@ class HostedChatModel(BaseChatModel):
         elif OPENING in reply.text or CLOSING in reply.text:
             reply.content = without_thinking(reply.text)
         return reply
+
+
+def _finish_reason(reply: AIMessage) -> str:
+    """In LangChain's common words, or in the provider's own where those say more."""
+    metadata = reply.response_metadata
+    reason = metadata.get("normalized_finish_reason")
+    if reason in (None, "error", "other"):
+        reason = metadata.get("finish_reason") or metadata.get("done_reason")
+    return str(reason or ("stop" if reply.text or reply.tool_calls else "blocked")).lower()

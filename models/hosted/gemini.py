@@ -6,7 +6,7 @@ from langchain_core.messages import AIMessage
 from langchain_google_genai import ChatGoogleGenerativeAI
 
 from models.errors import ModelError
-from models.hosted.base import HostedChatModel
+from models.hosted.base import Credentials, HostedChatModel
 from models.profiles import Profile
 from models.schemas import Schema
 
@@ -28,6 +28,8 @@ class Gemini(HostedChatModel, ChatGoogleGenerativeAI):  # type: ignore[misc]
         return {"max_output_tokens": max_tokens, **level}
 
     def _adapt_schema(self, schema: Schema) -> Schema:
+        if schema.get("properties") == {}:  # It may refuse an empty object, but takes no schema.
+            return {}
         adapted = {key: value for key, value in schema.items() if key not in _UNSUPPORTED_KEYWORDS}
         if "enum" in adapted and adapted.get("type") != "string":  # Its enums hold only strings.
             choices = ", ".join(map(str, adapted.pop("enum")))
@@ -49,8 +51,8 @@ class Gemini(HostedChatModel, ChatGoogleGenerativeAI):  # type: ignore[misc]
         }
 
 
-def connect_gemini(profile: Profile, api_key: str | None) -> Gemini:
-    if not api_key:
+def connect(profile: Profile, credentials: Credentials) -> Gemini:
+    if not (api_key := credentials.get("google_api_key")):
         raise ModelError(f"{profile.model} needs a key: set GOOGLE_API_KEY.")
     return Gemini(
         settings=profile,

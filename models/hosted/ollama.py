@@ -8,7 +8,7 @@ from langchain_core.outputs import ChatGeneration
 from langchain_ollama import ChatOllama
 
 from models.errors import ModelError, PromptTooLong, first_line
-from models.hosted.base import HostedChatModel
+from models.hosted.base import Credentials, HostedChatModel
 from models.profiles import Profile
 from models.schemas import Schema
 
@@ -51,7 +51,7 @@ class Ollama(HostedChatModel, ChatOllama):  # type: ignore[misc]
         return await super()._request(messages, stop, options)
 
 
-def connect_ollama(profile: Profile) -> Ollama:
+def connect(profile: Profile, _: Credentials) -> Ollama:
     try:
         return Ollama(
             settings=profile,

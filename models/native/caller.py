@@ -6,8 +6,9 @@ from contextlib import suppress
 from jinja2 import TemplateError
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
-from models.calls import CallSyntaxError, ToolSchema, new_call, parse_calls
+from models.calls import ToolSchema, new_call, parse_calls
 from models.engine.worker import Pause
+from models.errors import CallSyntaxError
 from models.history import instructions_first
 from models.native.action import NUDGE, as_plain_chat, describe_tools, read_action
 from models.native.forms import Reading, read_reply

@@ -9,9 +9,9 @@ import pytest
 from llguidance import LLTokenizer
 from transformers import PreTrainedTokenizerFast
 
-from models.calls import CallSyntaxError, format_calls, grammar, parse_calls
+from models.calls import format_calls, grammar, parse_calls
 from models.engine.decoding import compile_grammar
-from models.errors import ModelError
+from models.errors import CallSyntaxError, ModelError
 from tests.models.schemas import TOOLS, tool
 
 

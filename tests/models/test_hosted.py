@@ -10,7 +10,9 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 from graphs.planner.vocabulary import CALLS, schemas
 from models.calls import Draft, format_calls, new_call
 from models.errors import ModelError, PromptTooLong
+from models.loading import load_model
 from models.native.forms import invalid_call
+from models.profiles import Profile
 from tests.models.api_server import Refusal
 from tests.models.providers import PROVIDERS, SIGNATURE, connect, reply
 from tests.models.schemas import TOOLS
@@ -56,6 +58,7 @@ async def test_the_planners_schemas_pass(provider, words, server, caplog):
     assert [function["name"] for function in sent] == list(CALLS)
     assert "failed" in sent[0]["parameters"]["properties"]["not_ci"]["items"]["enum"]
     assert not any(part in json.dumps(sent) for part in ('"x-', '"enum": []'))
+    assert provider != "google_genai" or '"properties": {}' not in json.dumps(sent)
     assert caplog.text == ""
 
 
@@ -80,7 +83,7 @@ async def test_gemini_gets_its_signatures_back_and_no_other_provider_does(server
     [
         ("google_genai", {}, '"maxOutputTokens": 4146'),
         ("google_genai", {"thinking": False}, '"LOW"'),
-        ("openai", {}, '"max_completion_tokens": 4146'),
+        ("openai", {}, '"max_tokens": 4146'),
         ("openai", {"thinking": False}, '"chat_template_kwargs": {"enable_thinking": false}'),
         ("ollama", {}, '"num_ctx": 17696, "num_predict": 562'),
         ("ollama", {}, '"think": false'),
@@ -98,6 +101,65 @@ async def test_a_cut_answer_says_so(provider, server):
     server.replies = [reply(provider, "It adds", cut=True)]
     answer = await connect(provider, server.url, thinking_tokens=0).ainvoke("Summarise.")
     assert (answer.text, answer.response_metadata["finish_reason"]) == ("It adds", "length")
+
+
+@each_own_server
+@pytest.mark.parametrize("key", ["reasoning", "reasoning_content"])
+async def test_an_answer_that_is_cut_after_a_thought_is_kept(provider, key, server):
+    server.replies = [body := reply(provider, "It adds", cut=True)]
+    body.get("choices", [body])[0]["message"] |= {key: "secret", "thinking": "secret"}
+    answer = await connect(provider, server.url, thinking=True).ainvoke("Summarise.")
+    assert (answer.text, len(server.bodies)) == ("It adds", 1)
+    assert "secret" not in repr(answer)
+
+
+async def test_a_proxy_gets_the_limit_under_the_name_that_it_asks_for(server):
+    refusal = Refusal(400, {"message": "Use 'max_completion_tokens' instead."})
+    server.replies = [refusal, reply("openai", "Hi.")]
+    assert (await connect("openai", server.url).ainvoke("Hello")).text == "Hi."
+    limits = [[key for key in body if key.startswith("max_")] for body in server.bodies]
+    assert limits == [["max_tokens"], ["max_completion_tokens"]]
+
+
+@pytest.mark.parametrize(
+    ("url", "is_openai"),
+    [(None, True), ("https://eu.api.openai.com/v1", True), ("http://127.0.0.1:1/v1", False)],
+)
+def test_openai_is_told_from_its_imitators(url, is_openai, tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_BASE", raising=False)
+    profile = Profile(model="openai:m", base_url=url)
+    chat = load_model(profile, cache_dir=tmp_path, openai_api_key="key")
+    assert chat.use_responses_api == is_openai
+
+
+async def test_openai_itself_is_asked_for_responses_that_it_does_not_store(server, monkeypatch):
+    def response(item, **fields):
+        return {"id": "resp_1", "model": "m", "status": "completed", "output": [item], **fields}
+
+    def message(**part):
+        return {"type": "message", "id": "msg_1", "role": "assistant", "content": [part]}
+
+    monkeypatch.setattr("models.hosted.openai._OPENAI_URL", server.url)
+    call = {"type": "function_call", "call_id": "0", "name": "ci", "arguments": '{"number": 4}'}
+    cut = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    server.replies = [
+        response(call),
+        response(message(type="output_text", text="It", annotations=[]), **cut),
+        response(message(type="refusal", refusal="No.")),
+    ]
+    chat = connect("openai", server.url, thinking=True).bind_tools(TOOLS, tool_choice="any")
+    first = await chat.ainvoke("4?", max_tokens=50)
+    assert (first.content, format_calls(first.tool_calls, TOOLS)) == ("", "ci(4)")
+    sent = server.bodies[0]
+    assert (server.paths, sent["store"], sent["max_output_tokens"]) == (["/responses"], False, 4146)
+    assert (sent["reasoning"], sent["tools"][0]["strict"]) == ({"effort": "high"}, False)
+
+    call_id = first.tool_calls[0]["id"]
+    last = await chat.ainvoke(["4?", first, ToolMessage("ok", tool_call_id=call_id)])
+    assert [item["call_id"] for item in server.bodies[1]["input"][-2:]] == [call_id] * 2
+    assert (last.text, last.response_metadata["finish_reason"]) == ("It", "length")
+    with pytest.raises(ModelError, match="refusal"):
+        await chat.ainvoke("4?")
 
 
 async def test_a_server_that_drops_the_tools_is_found_out(server):
@@ -213,6 +275,7 @@ async def test_silence_is_an_error_except_after_results(provider, server):
         {"promptFeedback": {"blockReason": "SAFETY"}},
         {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]},
         {"candidates": [{"finishReason": "RECITATION", "content": {"parts": [{"text": "It"}]}}]},
+        {"candidates": [{"finishReason": "SPII", "content": {"parts": [{"text": "It"}]}}]},
     ],
 )
 async def test_a_blocked_gemini_reply_is_an_error(blocked, server):
