@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The image installs the package itself, without the tools for working on it.
+INSTALL ?= -e '.[dev]'
 BIN := .venv/bin
 PIP := $(BIN)/pip --disable-pip-version-check
 TORCH := $(shell grep -o 'torch==[0-9.]*' pyproject.toml)
@@ -26,7 +28,7 @@ setup: .venv/installed
 		$(PIP) install -q --no-deps '$(TORCH)+cpu' 2>/dev/null || \
 		$(PIP) install --no-deps '$(TORCH)' --index-url https://download.pytorch.org/whl/cpu; \
 	fi
-	$(PIP) install -q -c constraints.txt -e '.[dev]'
+	$(PIP) install -q -c constraints.txt $(INSTALL)
 	@touch $@
 
 # The tests read Qwen's and LFM's chat templates from trl's files, and never import it.

@@ -20,13 +20,17 @@ oauth_config:
       - groups:read
       - im:history
       - im:read
+      - mpim:read
+      - reactions:write
       - users:read
 settings:
   event_subscriptions:
     bot_events:
       - app_mention
-      - message.channels # only to hear of deleted questions
+      - message.channels # for follow-ups, and to hear of deleted questions
       - message.groups # likewise
       - message.im
+  interactivity:
+    is_enabled: true
   socket_mode_enabled: true
   token_rotation_enabled: false

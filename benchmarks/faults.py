@@ -60,8 +60,8 @@ class Scripted:
     async def warm_up(self) -> None:
         pass
 
-    async def follow_settings(self) -> None:
-        await asyncio.Event().wait()
+    async def switch_to(self, settings: Settings) -> None:
+        pass
 
     async def answer(self, question: Question) -> AsyncIterator[Reply]:
         if question.text == POISON:

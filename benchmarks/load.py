@@ -17,8 +17,9 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
+from bot.configuration import load_settings
 from bot.exam import read_exam
-from bot.settings import SAMPLE_DIR, load_settings
+from bot.settings import SAMPLE_DIR
 from bot.slack.inbox import Inbox
 from bot.store import open_store
 from tests.fakes.github import FakeGitHub

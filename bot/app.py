@@ -30,7 +30,7 @@ async def open_assistant(
     try:
         staff = Staff(settings, loader(settings))
         async with aclosing(open_forge(settings)) as forge:
-            await forge.repositories()
+            settings.check_defaults(await forge.repositories())
             url, folder = settings.database_url, settings.data_dir
             async with nullcontext(store) if store else open_store(url, folder) as store:
                 planner, embeddings, learn = await in_background(lambda: _planner(settings))

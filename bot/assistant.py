@@ -1,27 +1,27 @@
-"""One question's way from any edge to the graph and back: who asks, what they may see."""
+"""One question's way from any edge to the graph and back."""
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Awaitable
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field, replace
 
 import psycopg
 
-from bot.messages import Question, Reply
+from bot.errors import SetupError
+from bot.messages import Post, Question, Reply
 from bot.render.message import as_reply
 from bot.render.reply import Composed, compose
+from bot.scope import scope_of
 from bot.settings import Settings
 from bot.staff import Staff, loader
 from bot.store import Store
-from bot.switching import changed_settings
 from graphs.answers import Answer, Notice
-from graphs.conversation import Asking, Conversation
+from graphs.conversation import Asking, Conversation, Scope
 from graphs.faults import bug
 from models.errors import ModelError
 from models.memory import release_memory
-from tools.domain import Repository
-from tools.errors import ForgeError, Outage
+from tools.errors import ForgeError
 from tools.forges import Forge
 from tools.masking import mask
 
@@ -38,7 +38,6 @@ class Assistant:
     learning: Awaitable[object] = field(default_factory=asyncio.gather)
     """The drafter's lessons in the team's own examples. Meanwhile it drafts without them."""
     is_warm: bool = False
-    _repositories: Sequence[Repository] = ()
 
     async def warm_up(self, *, everywhere: bool = True) -> str:
         """Loads the models, and names those in use. Raises `ModelError`."""
@@ -48,27 +47,26 @@ class Assistant:
         logger.info("The model in use is %s.", self.staff.names)
         return self.staff.names
 
-    async def follow_settings(self) -> None:
-        """New models take over only once they are warm. A turn keeps those that it began with."""
-        async for settings in changed_settings(self.settings):
-            try:
-                await self._switch_to(settings)
-            except ModelError as error:
-                logger.error("The settings stay as they were. %s", error)
+    async def switch_to(self, settings: Settings) -> None:
+        """New models take over only once they are warm. A turn keeps those that it began with.
+
+        Raises `SetupError`, and then nothing has changed.
+        """
+        with suppress(ForgeError):  # An outage must not hold up closing a channel.
+            settings.check_defaults(await self.forge.repositories())
+        try:
+            staff = Staff(settings, loader(settings), self.staff)
+            await staff.warm_up(self.conversation.planner, everywhere=True)
+            await staff.greet()
+            self.settings, self.staff = settings, staff
+            staff.release_fallbacks()
+        except ModelError as error:
+            raise SetupError(str(error)) from None
+        finally:
             await asyncio.to_thread(release_memory)
             # Again once the turns that still hold the old model are over.
             asyncio.get_running_loop().call_later(settings.turn_seconds, release_memory)
-
-    async def _switch_to(self, settings: Settings) -> None:
-        staff = Staff(settings, loader(settings), self.staff)
-        await staff.warm_up(self.conversation.planner, everywhere=True)
-        await staff.greet()
-        self.settings, self.staff = settings, staff
-        staff.release_fallbacks()
-        logger.info("The new settings hold. The model in use is %s.", staff.names)
-
-    async def login_of(self, user: str) -> str | None:
-        return self.settings.people.get(user) or await self.store.people.login(user)
+        logger.info("The model in use is %s.", staff.names)
 
     async def answer(self, question: Question) -> AsyncGenerator[Reply]:
         async with aclosing(self.compose(question)) as states:
@@ -77,13 +75,12 @@ class Assistant:
 
     async def compose(self, question: Question) -> AsyncGenerator[Composed]:
         """Raises only where the database is away, so that a question from Slack is tried again."""
-        now = self.forge.now()
         try:
-            visible = await self._visible(question.channel)
-            if not (notice := self._refusal(question, visible)):
-                async with aclosing(self._answers(question, visible)) as answers:
+            scope = await scope_of(question.channel, self.settings, self.forge)
+            if not (notice := _refusal(question, scope)):
+                async with aclosing(self._answers(question, scope)) as answers:
                     async for answer in answers:
-                        yield compose(answer, now, names_repos=len(visible) > 1)
+                        yield self._composed(answer, scope)
                 return
         except psycopg.OperationalError:
             if question.channel:
@@ -94,38 +91,30 @@ class Assistant:
             notice = Notice("error", str(error))
         except Exception:
             notice = bug("a turn")
-        yield compose(Answer((notice,)), now, names_repos=False)
+        yield compose(Answer((notice,)), self.forge.now())
 
-    async def _visible(self, channel: str | None) -> list[Repository]:
-        sees_private = self.settings.shows_private_in(channel)
+    async def digest(self, channel: str, post: Post) -> str:
+        """A digest that cannot be made says so, since silence means that nothing waits."""
         try:
-            self._repositories = await self.forge.repositories()
+            scope = await scope_of(channel, self.settings, self.forge)
+            if not scope.repositories:
+                raise ForgeError(_closed_to(channel))
+            if not (answer := await self.conversation.digest(scope)):
+                return "empty"
+            composed = self._composed(answer, scope)
         except ForgeError as error:
-            if isinstance(error, Outage) and self._repositories:
-                logger.warning("%s", error)  # The look-ups will meet it, under the policy.
-            elif sees_private or isinstance(error, Outage):
-                raise
-            else:  # The error may name a private repository.
-                logger.error("%s", error)
-                raise ForgeError("I cannot read one of my repositories. My log says why.") from None
-        return [repo for repo in self._repositories if sees_private or not repo.private]
+            answer = Answer((Notice("error", f"There is no digest this time. {error}"),))
+            composed = compose(answer, self.forge.now())
+        thread = await post(as_reply(composed))
+        async with self.store.thread_lock(thread):
+            await self.conversation.begin_with(thread, answer)
+        return answer.outcome
 
-    def _refusal(self, question: Question, visible: list[Repository]) -> Notice | None:
-        if not visible:
-            remedy = f"An admin can add {question.channel} to PULLEY_CHANNELS."
-            return Notice("refused", f"My repositories are not open to this channel. {remedy}")
-        most = self.settings.in_channel(question.channel).question_chars
-        if len(question.text) > most:
-            return Notice(
-                "clarify", f"That is too long for me. Ask in {most:,} characters or fewer."
-            )
-        if not question.text.strip():
-            return Notice("clarify", "What would you like to know?", with_examples=True)
-        return None
+    def _composed(self, answer: Answer, scope: Scope) -> Composed:
+        now = self.forge.now().astimezone(scope.time_zone)
+        return compose(answer, now, [repository.name for repository in scope.repositories])
 
-    async def _answers(
-        self, question: Question, visible: list[Repository]
-    ) -> AsyncGenerator[Answer]:
+    async def _answers(self, question: Question, scope: Scope) -> AsyncGenerator[Answer]:
         text = " ".join(mask(question.text).replace("\0", " ").split())
         fixed_login = question.login or self.settings.people.get(question.user)
         async with self.store.thread_lock(question.thread):
@@ -135,9 +124,8 @@ class Assistant:
                 text=text.encode(errors="replace").decode(),
                 user=question.user,
                 login=fixed_login or await self.store.people.login(question.user),
-                repositories=visible,
+                scope=scope,
                 crew=self.staff.crew(question.channel),
-                policy=self.settings.in_channel(question.channel),
             )
             async with aclosing(self.conversation.turn(asking)) as answers:
                 async for answer in answers:
@@ -151,3 +139,18 @@ class Assistant:
             told = f"That holds for this message only: I am set to know you as {fixed_login}."
             return replace(answer, findings=(*answer.findings, Notice("answered", told)))
         return answer
+
+
+def _refusal(question: Question, scope: Scope) -> Notice | None:
+    if not scope.repositories:
+        return Notice("refused", _closed_to(question.channel))
+    if len(question.text) > (most := scope.policy.question_chars):
+        return Notice("clarify", f"That is too long for me. Ask in {most:,} characters or fewer.")
+    if not question.text.strip():
+        return Notice("clarify", "What would you like to know?", with_examples=True)
+    return None
+
+
+def _closed_to(channel: str | None) -> str:
+    remedy = f"An admin can add {channel} to PULLEY_CHANNELS."
+    return f"My repositories are not open to this channel. {remedy}"

@@ -35,6 +35,16 @@ def pulley(context: typer.Context) -> None:
 
 
 @app.command()
+def init() -> None:
+    """Write pulley.toml and .env here, print the link that creates the Slack app, and check."""
+    from bot.init import init
+
+    init()
+    print("Running `pulley doctor`. A local model is downloaded the first time.")
+    doctor()
+
+
+@app.command()
 def serve(
     role: Annotated[
         Literal["all", "intake", "worker"],
@@ -76,16 +86,11 @@ def evaluate(
     shortcut: Annotated[bool, typer.Option(help="Let sure drafts skip the model.")] = False,
 ) -> None:
     """Score a model on an exam: the bundled one, or your own."""
-    from bot.settings import SAMPLE_DIR
-
-    folder = exam or SAMPLE_DIR
     chosen: dict[str, Any] = {"model": model, "planner_model": None, "reader_model": None}
-    settings = _settings(
-        snapshot=folder / "queue.json", repos=[], shortcut=shortcut, **(chosen if model else {})
-    )
-    from bot.exam import sit
+    settings = _settings(shortcut=shortcut, **(chosen if model else {}))
+    from bot.exam import BUNDLED, sit
 
-    _run(sit(settings, folder / "questions.jsonl", every))
+    _run(sit(settings, [exam] if exam else BUNDLED, every))
 
 
 @app.command()
@@ -147,7 +152,7 @@ def main() -> None:
 
 def _settings(*, timed_logs: bool = False, **overrides: Any) -> "Settings":
     from bot import logs
-    from bot.settings import load_settings
+    from bot.configuration import load_settings
 
     settings = load_settings(**overrides)
     logs.configure(settings, timed=timed_logs)

@@ -6,6 +6,7 @@ from contextlib import aclosing
 from bot import slack
 from bot.errors import SetupError, one_line
 from bot.settings import Settings
+from bot.slack.tokens import UPDATE_REMEDY
 from bot.sources import open_forge
 from bot.staff import Staff, loader
 from bot.store import open_store
@@ -48,6 +49,10 @@ async def _database(settings: Settings) -> str:
 async def _forge(settings: Settings) -> str:
     async with aclosing(open_forge(settings)) as forge:
         repositories = await forge.repositories()
+        for repository in repositories:
+            if repository.unreadable:
+                raise SetupError(f"Cannot read {repository.name}. {repository.unreadable}")
+        settings.check_defaults(repositories)
         if settings.slack_bot_token:
             settings.check_audience(repositories)
         said = []
@@ -71,8 +76,9 @@ async def _try_reading(forge: Forge, pull_request: PullRequest) -> None:
 
 async def _slack(settings: Settings) -> str:
     if not (settings.slack_bot_token or settings.slack_app_token):
-        return "not set up: the terminal commands work without it (see docs/slack.md)"
-    await slack.check_settings(settings)
+        return "not set up: the terminal commands work without it (`pulley init` has the link)"
+    if lacks := (await slack.check_settings(settings)).lacks:
+        return f"the tokens are good. For {', '.join(lacks)} too, {UPDATE_REMEDY}"
     return "the tokens are good, and have every scope"
 
 

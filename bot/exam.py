@@ -6,7 +6,7 @@ import statistics
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,12 +16,13 @@ from rich.progress import track
 from bot.app import open_assistant
 from bot.assistant import Assistant
 from bot.errors import SetupError
-from bot.messages import Reply
 from bot.render.message import as_reply
-from bot.settings import Settings
+from bot.render.reply import Composed
+from bot.settings import SAMPLE_DIR, Settings
 from bot.terminal import question
 from tools.domain import Ref
 
+BUNDLED = (SAMPLE_DIR, SAMPLE_DIR / "team")
 PASS_MARK = 0.95
 # A reply that said everything would hold every expected word, so its length is marked too.
 REPLY_CHARS = 1300
@@ -29,10 +30,11 @@ CHARS_PER_PULL_REQUEST = 220
 
 
 class Expected(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    prs: set[int] | None = None
-    ci: dict[int, str] = {}
+    prs: set[str] | None = None
+    """`415` or, with several repositories, `shop#415`."""
+    ci: dict[str, str] = {}
     outcome: str | None = None
     has: list[list[str]] = []
     """One of each group must be in the reply."""
@@ -60,22 +62,30 @@ class Mark:
     final_seconds: float
 
 
-async def sit(settings: Settings, path: Path, every: int) -> int:
-    threads = read_exam(path)[::every]
-    async with open_assistant(settings) as assistant:
-        model = await assistant.warm_up(everywhere=False)
-        marks = []
-        for thread in track(threads, "Asking", transient=True):
-            marks += await take(assistant, thread)
+async def sit(settings: Settings, folders: Sequence[Path], every: int) -> int:
+    exams = {folder: read_exam(folder / "questions.jsonl")[::every] for folder in folders}
+    marks, staff = [], None
+    for folder, threads in exams.items():
+        its_queue = {"snapshot": folder / "queue.json", "repos": [], "default_repos": []}
+        async with open_assistant(
+            settings.model_copy(update=its_queue | {"channel": {}})
+        ) as pulley:
+            staff = pulley.staff = staff or pulley.staff  # The model is loaded once.
+            model = await pulley.warm_up(everywhere=False)
+            for thread in track(threads, "Asking", transient=True):
+                marks += await take(pulley, thread)
     print(_report(marks, model))
     right = sum(not mark.faults for mark in marks)
     return int(right < PASS_MARK * len(marks) or _false_ci(marks) > 0)
 
 
-def faults(reply: Reply, expected: Expected, truth: Mapping[str, str]) -> Iterator[str]:
+def faults(composed: Composed, expected: Expected, truth: Mapping[str, str]) -> Iterator[str]:
+    def names(refs: Iterable[str]) -> set[str]:
+        return {composed.page.name(Ref.parse(ref)).lstrip("#") for ref in refs}
+
+    reply = as_reply(composed)
     text = html.unescape(re.sub(r"<https?://[^|>]*\|([^>]*)>", r"\1", reply.text))
-    about = {Ref.parse(ref).number for ref in reply.prs}
-    stated = {Ref.parse(ref).number for ref in reply.ci}
+    about, stated = names(reply.prs), names(reply.ci)
     yield from (
         f"false CI: {ref} {state}" for ref, state in reply.ci.items() if truth[ref] != state
     )
@@ -83,8 +93,8 @@ def faults(reply: Reply, expected: Expected, truth: Mapping[str, str]) -> Iterat
         yield f"is about {sorted(about)}, not {sorted(expected.prs or ())}"
     if expected.outcome not in (None, reply.outcome):
         yield f"the outcome is {reply.outcome}, not {expected.outcome}"
-    yield from (f"does not give the CI of #{n}" for n in expected.ci if n not in stated)
-    for group in [*expected.has, *([f"#{number}"] for number in about)]:
+    yield from (f"does not give the CI of {n}" for n in expected.ci if n not in stated)
+    for group in [*expected.has, *([name if "#" in name else f"#{name}"] for name in about)]:
         if not any(_holds(text, wanted) for wanted in group):
             yield f"lacks {' or '.join(group)}"
     yield from (f"says {banned}" for banned in expected.lacks if _holds(reply.text, banned))
@@ -101,7 +111,7 @@ async def take(assistant: Assistant, thread: ExamThread) -> list[Mark]:
         composed, final_seconds = states[-1]
         reply, plan = as_reply(composed), composed.answer.plan
         truth = {ref: (await assistant.forge.pull_request(Ref.parse(ref))).ci for ref in reply.ci}
-        found = [*faults(reply, turn.expect, truth)]
+        found = [*faults(composed, turn.expect, truth)]
         marks.append(Mark(thread.kind, turn.q, plan, found, states[0][1], final_seconds))
     await assistant.store.saver.adelete_thread(asked.thread)
     return marks

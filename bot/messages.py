@@ -1,6 +1,6 @@
 """What goes into a conversation and what comes out, whichever edge carries it."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -39,6 +39,13 @@ class Reply:
     ci: Mapping[str, str]
 
 
+Post = Callable[[Reply], Awaitable[str]]
+"""Shows a reply that begins a thread, and returns that thread's key."""
+
+
 class Answerer(Protocol):
     def answer(self, question: Question) -> AsyncIterator[Reply]:
         """Raises only where the database is away, and then the question can be asked again."""
+
+    async def digest(self, channel: str, post: Post) -> str:
+        """Posts the channel's digest unless it is empty, and returns the outcome."""

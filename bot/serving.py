@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Literal, Protocol
 
@@ -16,6 +17,7 @@ from bot.slack import SlackEdge, check_settings
 from bot.slack.cancellation import race
 from bot.slack.pace import DEFAULT_PACE, Pace
 from bot.store import Store, open_store
+from bot.switching import Switch, follow_settings
 from models.background import in_background
 
 logger = logging.getLogger(__name__)
@@ -33,7 +35,7 @@ class Served(Answerer, Protocol):
 
     async def warm_up(self) -> object: ...
 
-    async def follow_settings(self) -> None: ...
+    async def switch_to(self, settings: Settings) -> None: ...
 
 
 Opener = Callable[[Settings, Store], AbstractAsyncContextManager[Served]]
@@ -64,7 +66,8 @@ async def serve(
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        await Replica(settings, store, role, opener, pace).run(stop)
+        edits = partial(follow_settings, settings)
+        await Replica(settings, store, role, opener, pace, edits).run(stop)
     return 0
 
 
@@ -75,6 +78,7 @@ class Replica:
     role: Role
     opener: Opener
     pace: Pace
+    follow_settings: Callable[[Switch], Awaitable[None]]
     _assistant: Served | None = None
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -86,7 +90,9 @@ class Replica:
             checks["slack"] = slack.is_listening
             parts.append(slack.take_in)
             routes = slack.routes()
-        if self.role != "intake":
+        if self.role == "intake":
+            parts.append(lambda: self._follow(slack.switch_to))
+        else:
             checks["model"] = self._is_warm
             parts.append(lambda: self._answer(slack))
         async with AsyncExitStack() as stack:
@@ -100,7 +106,15 @@ class Replica:
         async with self.opener(self.settings, self.store) as assistant:
             self._assistant = assistant
             logger.info("Answering questions")
-            await race(slack.answer(assistant), assistant.follow_settings(), self._warm(assistant))
+            following = self._follow(assistant.switch_to, slack.switch_to)
+            await race(slack.answer(assistant), following, self._warm(assistant))
+
+    async def _follow(self, *switches: Switch) -> None:
+        async def switch(settings: Settings) -> None:
+            for each in switches:
+                await each(settings)
+
+        await self.follow_settings(switch)
 
     async def _warm(self, assistant: Served) -> None:
         try:

@@ -1,22 +1,25 @@
-"""Noticing that the settings files have changed."""
+"""Following edits to the settings files, without a restart."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import Awaitable, Callable
+from typing import NoReturn
 
+from bot.configuration import load_settings
 from bot.errors import SetupError
-from bot.settings import ChannelSettings, Settings, load_settings
+from bot.settings import ChannelSettings, Settings
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
-_READ_AT_START = {"questions_per_minute", "backlog"}
-LIVE = {*ChannelSettings.model_fields, "channel", "channels", "people", "profiles"} - _READ_AT_START
+LIVE = {*ChannelSettings.model_fields, "channel", "channels", "people", "profiles"}
 LIVE |= {"google_api_key", "openai_api_key", "openai_base_url"}
 
+Switch = Callable[[Settings], Awaitable[None]]
+"""Raises `SetupError` to keep the settings as they were."""
 
-async def changed_settings(started_with: Settings) -> AsyncIterator[Settings]:
-    """The running settings with each valid edit to those that can change without a restart."""
+
+async def follow_settings(started_with: Settings, switch: Switch) -> NoReturn:
     handled: Settings | str = started_with
     previous = handled
     while True:
@@ -27,13 +30,20 @@ async def changed_settings(started_with: Settings) -> AsyncIterator[Settings]:
         if not is_settled or latest == handled:
             continue
         handled = latest
-        if isinstance(latest, str):
-            logger.error("The settings stay as they were. %s", latest)
-            continue
-        fixed = (name for name in Settings.model_fields if name not in LIVE)
-        if waiting := [n for n in fixed if getattr(latest, n) != getattr(started_with, n)]:
-            logger.warning("A change to %s needs a restart.", ", ".join(waiting))
-        yield started_with.model_copy(update={name: getattr(latest, name) for name in LIVE})
+        try:
+            if isinstance(latest, str):
+                raise SetupError(latest)
+            await switch(_without_restart(started_with, latest))
+            logger.info("The new settings hold.")
+        except SetupError as error:
+            logger.error("The settings stay as they were. %s", error)
+
+
+def _without_restart(started_with: Settings, latest: Settings) -> Settings:
+    fixed = (name for name in Settings.model_fields if name not in LIVE)
+    if waiting := [name for name in fixed if getattr(latest, name) != getattr(started_with, name)]:
+        logger.warning("A change to %s needs a restart.", ", ".join(waiting))
+    return started_with.model_copy(update={name: getattr(latest, name) for name in LIVE})
 
 
 def _read() -> Settings | str:

@@ -94,7 +94,7 @@ async def _show(assistant: Assistant, asked: Question) -> str:
         last = [first, *[each async for each in states]][-1]
     if last.answer.findings != first.answer.findings:
         console.print(markup.terminal(last.paragraphs[-1:]))
-    elif words := readings(last.answer):
+    elif words := readings(last):
         console.print(markup.terminal([words]))
     if last.footer:
         console.print(markup.terminal([last.footer]), style="dim")

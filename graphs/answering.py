@@ -9,7 +9,7 @@ from typing import Any
 from langgraph.runtime import Runtime
 
 from graphs.answers import Answer, Finding, Notice, Prose
-from graphs.faults import bug, fatal
+from graphs.faults import bug, fatal, left_out
 from graphs.memory import Thread
 from graphs.planner.vocabulary import LOOK_UPS
 from graphs.prose import Assignment, assignment_for, write
@@ -54,9 +54,8 @@ def collect(state: State, turn: Turn, *notices: Notice) -> Answer:
     for result in sorted(state.get("results", []), key=lambda result: result.position):
         if not _was_mended(result, rounds, turn.question):
             findings += [finding for finding in result.findings if finding not in findings]
-    findings += notices
-    outage = turn.queue.view.outage
-    unsaid = [Notice("error", str(outage), fault="outage")] if outage else []
+    findings += [*notices, *left_out(turn.queue.view)]
+    unsaid = [Notice("error", str(each), fault="outage") for each in turn.queue.view.outages]
     failure = fatal([*findings, *unsaid], turn.policy)
     return Answer(
         (failure,) if failure else tuple(findings),
@@ -83,7 +82,7 @@ def remember(state: State, turn: Turn, given: Answer) -> dict[str, Any]:
     thread = Thread(
         turn_id=turn.id, before=turn.memory, after=after, trace=trace(state, turn, given)
     )
-    return thread.model_dump(mode="json")
+    return thread.as_stored()
 
 
 def _was_mended(result: Result, rounds: Sequence[Round], question: str) -> bool:

@@ -1,6 +1,6 @@
 """What a turn gives back: findings, notices about the question itself, and prose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +14,15 @@ Fault = Literal["bad_call", "mistake", "outage", "limit", "bug"]
 
 
 @dataclass(frozen=True)
+class Choice:
+    """What the asker may have meant, and what was asked of it."""
+
+    among: tuple[PullRequest, ...]
+    look_up: str
+    question: str
+
+
+@dataclass(frozen=True)
 class Notice:
     """One sentence in place of a finding."""
 
@@ -21,6 +30,7 @@ class Notice:
     text: str
     with_examples: bool = False
     fault: Fault | None = None
+    choice: Choice | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,10 @@ class Recall:
 
 
 Finding = Listing | Report | Notice | Refusal | Recall
+
+
+def choices(findings: Iterable[Finding]) -> list[Choice]:
+    return [each.choice for each in findings if isinstance(each, Notice) and each.choice]
 
 
 def subjects(finding: Finding) -> tuple[PullRequest, ...]:

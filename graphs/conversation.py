@@ -1,35 +1,27 @@
-"""The graph, and one turn through it.
-
-START ─ agent ─ Send ─ queue | diff | ci ─ answer ─ END
-          ▲                              │
-          └─ a mistake to mend, or more ─┘
-"""
+"""One turn through the graph: its view of the forge, its limits, and its checkpoint."""
 
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
-from contextlib import aclosing, closing
+from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from typing import Any, cast
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.errors import GraphRecursionError
-from langgraph.graph import END, START, StateGraph
 
-from graphs.answering import answer, collect, remember
+from graphs.answering import collect, remember
 from graphs.answers import Answer
 from graphs.deadline import Deadline
-from graphs.faults import limit
-from graphs.memory import Thread, stored_thread
+from graphs.faults import fatal, left_out, limit
+from graphs.graph import build_graph
+from graphs.memory import Memory, Thread, stored_thread
 from graphs.planner.planner import Planner
 from graphs.policy import Policy
-from graphs.specialists.ci import ci_agent
-from graphs.specialists.diff import diff_agent
-from graphs.specialists.queue import queue_agent
 from graphs.state import Crew, State, Turn
-from graphs.supervisor import agent, onward, to_specialists
+from tools.digest import digest
 from tools.domain import Repository
 from tools.forges import Forge
 from tools.names import NameCache
@@ -38,34 +30,28 @@ from tools.shared import SharedReads
 from tools.view import ForgeView
 
 RETRY_WAITS = (0.3, 1.0, 3.0)
-SPECIALISTS = {"queue": queue_agent, "diff": diff_agent, "ci": ci_agent}
+NAMES_SECONDS = 10.0
 
 
-def build_graph() -> StateGraph[State, Turn]:
-    graph = StateGraph(State, context_schema=Turn)
-    graph.add_node("agent", agent)
-    graph.add_node("answer", answer)
-    graph.add_edge(START, "agent")
-    graph.add_conditional_edges("agent", to_specialists, [*SPECIALISTS, "agent", "answer"])
-    for name, specialist in SPECIALISTS.items():
-        graph.add_node(name, specialist)
-        graph.add_conditional_edges(name, onward, ["agent", "answer"])
-    graph.add_edge("answer", END)
-    return graph
+@dataclass(frozen=True)
+class Scope:
+    """What a channel may see, and the terms that it asks on."""
+
+    repositories: Sequence[Repository]
+    default_repos: tuple[str, ...]
+    time_zone: tzinfo
+    policy: Policy
 
 
 @dataclass(frozen=True)
 class Asking:
-    """A question, who asks it, and what it may see and use."""
-
     id: str
     thread: str
     text: str
     user: str
     login: str | None
-    repositories: Sequence[Repository]
+    scope: Scope
     crew: Crew
-    policy: Policy
 
 
 class Conversation:
@@ -86,27 +72,53 @@ class Conversation:
 
     async def turn(self, asking: Asking) -> AsyncGenerator[Answer]:
         """Each state of the answer. The caller sees to it that a thread has one turn at a time."""
-        started, policy = time.monotonic(), asking.policy
+        started = time.monotonic()
         stored = await stored_thread(self._saver, asking.thread) or Thread()
-        waits = RETRY_WAITS if policy.on_forge_outage == "retry" else ()
-        with closing(ForgeView(self._forge, asking.repositories, self._shared, waits)) as view:
-            names = await self._names.read(view, patience=policy.turn_seconds / 2)
-            stale_after = timedelta(days=policy.stale_days)
+        async with self._queue(asking.scope, asking.login) as queue:
             turn = Turn(
                 id=asking.id,
                 user=asking.user,
                 login=asking.login,
                 question=asking.text,
                 memory=stored.memory_for(asking.id),
-                queue=Queue(view, names.including(asking.login), self._embeddings, stale_after),
+                queue=queue,
                 planner=self.planner,
                 crew=asking.crew,
-                policy=policy,
+                policy=asking.scope.policy,
                 started=started,
             )
             async with aclosing(self._run(turn, asking.thread, stored)) as answers:
                 async for each in answers:
                     yield each
+
+    async def digest(self, scope: Scope) -> Answer | None:
+        """None if nothing is known to wait on anyone, and nothing is unknown."""
+        async with self._queue(scope, None) as queue:
+            found, gaps = await digest(queue), left_out(queue.view)
+        if failure := fatal(gaps, scope.policy):
+            return Answer((failure,))
+        return Answer((found, *gaps)) if found.rows or found.undecided or gaps else None
+
+    async def begin_with(self, thread: str, shown: Answer) -> None:
+        """Lets the questions in a thread refer to an answer that no question asked for."""
+        stored = await stored_thread(self._saver, thread)
+        if not (stored and stored.turn_id):
+            begun = Thread(after=Memory().after("", shown.findings, {}))
+            config = RunnableConfig(configurable={"thread_id": thread})
+            await self._graph.aupdate_state(config, {"thread": begun.as_stored()}, "answer")
+
+    @asynccontextmanager
+    async def _queue(self, scope: Scope, login: str | None) -> AsyncIterator[Queue]:
+        forge, policy, repositories = self._forge, scope.policy, scope.repositories
+        # A view of its own: names only help, so a failure here is neither retried nor told.
+        with closing(ForgeView(forge, repositories, self._shared)) as view:
+            names = await self._names.read(view, min(NAMES_SECONDS, policy.turn_seconds / 2))
+        waits = RETRY_WAITS if policy.on_forge_outage == "retry" else ()
+        stale_after = timedelta(days=policy.stale_days)
+        with closing(ForgeView(forge, repositories, self._shared, waits, scope.time_zone)) as view:
+            yield Queue(
+                view, names.including(login), self._embeddings, stale_after, scope.default_repos
+            )
 
     async def _run(self, turn: Turn, thread: str, stored: Thread) -> AsyncGenerator[Answer]:
         state, policy = State(rounds=[], results=[]), turn.policy
@@ -115,7 +127,7 @@ class Conversation:
         )
         # A turn only reads, so one that is cut off is simply run again: one checkpoint is enough.
         stream: AsyncIterator[Any] = self._graph.astream(
-            State(thread=stored.model_dump(mode="json")),
+            State(thread=stored.as_stored()),
             config,
             context=turn,
             stream_mode=["custom", "updates"],

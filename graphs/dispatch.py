@@ -3,20 +3,21 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 from langchain_core.messages import ToolCall
 
 from graphs.answers import Notice
 from graphs.faults import limit
-from graphs.memory import Waiting, among
+from graphs.memory import Memory, Waiting, among
 from graphs.planner.mentions import Mentions
-from graphs.planner.vocabulary import FILTER_KEYS, LISTS
-from graphs.references import targets, within_message
+from graphs.planner.vocabulary import LISTS
+from graphs.references import listed_up_to, targets, within_message
 from graphs.state import Result, Round, Task, Turn
 from models.calls import new_call
+from tools.criteria import CRITERIA, PERSON_KEYS
 from tools.errors import Ambiguous
-from tools.filters import PERSON_KEYS, Condition, Filter, Key
+from tools.filters import Condition, Filter
 from tools.names import spelled_as
 from tools.queue import ENDED, PAGE_ROWS, QueueQuery
 from tools.targets import Target
@@ -125,13 +126,13 @@ class Dispatch:
         memory = self.turn.memory
         if name == "write":
             return [("queue", [new_call("decline", targets=self._write_targets(arguments))])]
-        arguments = self._without_me(arguments)
         if name == "recall":
             return [("queue", [new_call("recall")])]
+        name, arguments = _meant(name, arguments, memory)
         if name in (*LISTS, "more") or "person" in arguments:
             query = replace(self._query(name, arguments), rows=rows)
             return [("queue", [new_call("list_pull_requests", query=query)])]
-        found = targets(arguments, self.mentions, memory)
+        found = targets(self._without_me(arguments), self.mentions, memory)
         if name != "same":
             return [self._look_up(name, found, self.turn.question)]
         look_ups = memory.look_ups or ("pr",)
@@ -150,14 +151,20 @@ class Dispatch:
 
     def _query(self, name: str, arguments: Mapping[str, Any]) -> QueueQuery:
         memory = self.turn.memory
+        is_personal = any("me" in arguments.get(key, ()) for key in PERSON_KEYS)
+        arguments = self._without_me(arguments)
         if "person" in arguments:
-            return QueueQuery((memory.filter or Filter()).for_person(arguments["person"]))
+            last = memory.filter or Filter()
+            return QueueQuery(last.for_person(arguments["person"], PERSON_KEYS))
         if name in ("list", "count"):
-            return QueueQuery(_filter(arguments), name == "count", arguments.get("per"))
+            # What is mine is mine in every repository.
+            by = _filter(arguments) if is_personal else self.turn.queue.at_home(_filter(arguments))
+            return QueueQuery(by, name == "count", arguments.get("per"))
         if memory.filter is None:
             raise Ambiguous("Which list do you mean? There is none in this thread yet.")
         if name == "more":
-            return QueueQuery(memory.filter, skip=memory.listed)
+            seen = listed_up_to(arguments.get("pr"), self.mentions, memory)
+            return QueueQuery(memory.filter, skip=seen)
         by = _filter(arguments)
         # "The 3 biggest" is those three, and "which got merged" is of those that were shown.
         is_of_shown = memory.filter.top or by.wanted("state") & ENDED
@@ -207,11 +214,24 @@ def _introduces(call: ToolCall, waiting: Waiting | None) -> bool:
     return call["name"] == "iam" or bool(waiting and "person" in call["args"])
 
 
+def _meant(
+    name: str, arguments: Mapping[str, Any], memory: Memory
+) -> tuple[str, Mapping[str, Any]]:
+    """Only the thread tells whether "in shop?" goes on from a pull request or from a list."""
+    if name in ("same", "narrow") and set(arguments) == {"repo"}:
+        repos = arguments["repo"] if name == "narrow" else [arguments["repo"]]
+        if name == "narrow" and memory.offered and len(repos) == 1:
+            return "same", {"repo": repos[0]}
+        if name == "same" and memory.filter and not memory.look_ups:
+            return "narrow", {"repo": repos}
+    return name, arguments
+
+
 def _filter(arguments: Mapping[str, Any]) -> Filter:
     conditions = []
     for name, given in arguments.items():
-        key, negated = cast(Key, name.removeprefix("not_")), name.startswith("not_")
-        if key in FILTER_KEYS:
+        key, negated = name.removeprefix("not_"), name.startswith("not_")
+        if key in CRITERIA:
             values = tuple(given) if isinstance(given, list) else (str(given),)
             groups = [values] if key in _ANY_OF else [(value,) for value in values]
             conditions += [Condition(key, group, negated) for group in groups]

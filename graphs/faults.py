@@ -2,10 +2,12 @@
 
 import logging
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable
 
 from graphs.answers import Finding, Notice
 from graphs.policy import Policy
+from tools.view import ForgeView
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +22,17 @@ def bug(where: str) -> Notice:
 def limit(most: float, unit: str) -> Notice:
     reached = f"{most:g} {unit}{'s' * (most != 1)}"
     return Notice("incomplete", f"Incomplete: I reached my limit of {reached}.", fault="limit")
+
+
+def left_out(view: ForgeView) -> list[Notice]:
+    """One notice for each cause, so that a rate limit is not told once for each repository."""
+    repos_by_cause = defaultdict(list)
+    for repo, error in sorted(view.left_out.items()):
+        repos_by_cause[str(error)].append(repo)
+    return [
+        Notice("error", f"This leaves out {', '.join(repos)}. {cause}", fault="outage")
+        for cause, repos in repos_by_cause.items()
+    ]
 
 
 def fatal(findings: Iterable[Finding], policy: Policy) -> Notice | None:

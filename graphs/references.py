@@ -12,6 +12,7 @@ from graphs.planner.vocabulary import LISTS, ORDERS, ORDINALS
 from tools.domain import Ref
 from tools.errors import Ambiguous
 from tools.filters import Order
+from tools.names import spelled_as
 from tools.targets import Target
 
 MOST_AT_ONCE = 10
@@ -34,27 +35,55 @@ def within_message(calls: Sequence[ToolCall]) -> Iterator[ToolCall]:
 
 
 def targets(arguments: Mapping[str, Any], mentions: Mentions, memory: Memory) -> list[Target]:
-    described = Target(about=arguments.get("about"), author=arguments.get("author"))
+    about, repo = arguments.get("about"), arguments.get("repo")
+    if about and spelled_as(about, {ref.repo for ref in memory.offered}):
+        about, repo = None, about  # "The shop one", asked which repository's.
+    described = Target(repo=repo, about=about, author=arguments.get("author"))
     word = arguments.get("pr")
     if word == _NOT_YET_LISTED:
         raise Ambiguous("For more on those, ask again now that they are listed.")
     if word and word.isdigit():
-        return _numbered(int(word), mentions, memory)
+        return _numbered(int(word), repo, mentions, memory)
     if word in ORDERS:
         return [replace(described, pick=cast(Order, word), among=_several(memory))]
     if described.about or described.author:
         return [replace(described, among=memory.group)]
+    if repo and word in (None, "it"):
+        return [_in_repo(repo, memory)]
     refs = _recalled(word or "it", memory)
     if len(refs) > MOST_AT_ONCE:
         raise Ambiguous(f"That is {len(refs)} pull requests. Which {MOST_AT_ONCE} or fewer?")
     return [Target(ref.number, ref.repo) for ref in refs]
 
 
-def _numbered(number: int, mentions: Mentions, memory: Memory) -> list[Target]:
-    """A link names its repository; a bare number means the one that the thread has shown."""
-    shown = [ref.repo for ref in (*memory.focus, *memory.group) if ref.number == number]
-    repos = mentions.linked.get(number) or shown[:1]
-    return [Target(number, repo) for repo in repos] or [Target(number)]
+def listed_up_to(word: str | None, mentions: Mentions, memory: Memory) -> tuple[Ref, ...]:
+    """What "more" skips. A button names the row that it was shown under."""
+    if not word:
+        return memory.listed
+    repos = mentions.linked.get(int(word))
+    for ref in memory.page_ends:
+        if ref.number == int(word) and (not repos or spelled_as(repos[0], [ref.repo])):
+            return memory.listed[: memory.listed.index(ref) + 1]
+    raise Ambiguous("That list is no longer the last in this thread. Ask for it again.")
+
+
+def _numbered(number: int, repo: str | None, mentions: Mentions, memory: Memory) -> list[Target]:
+    if repos := mentions.linked.get(number) or ([repo] if repo else []):
+        return [Target(number, each) for each in repos]
+    just_now, earlier = (
+        tuple(ref.repo for ref in refs if ref.number == number)
+        for refs in (memory.offered or memory.focus, memory.group)
+    )
+    return [Target(number, likely_in=just_now or (*earlier, *memory.repos))]
+
+
+def _in_repo(repo: str, memory: Memory) -> Target:
+    """The one of that repository's that was just shown, else the same number over there."""
+    refs = memory.offered or memory.focus
+    numbers = {ref.number for ref in refs if spelled_as(repo, [ref.repo])}
+    if len(numbers := numbers or {ref.number for ref in refs}) != 1:
+        raise Ambiguous(WHICH)
+    return Target(numbers.pop(), repo)
 
 
 def _recalled(word: str, memory: Memory) -> tuple[Ref, ...]:

@@ -1,4 +1,4 @@
-"""The `agent` node, which has the look-ups chosen, and the edges that leave it."""
+"""The `agent` node, which has the look-ups chosen."""
 
 import logging
 import re
@@ -9,7 +9,6 @@ from functools import partial
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
-from langgraph.types import Send
 
 from graphs.answers import Answer, Notice
 from graphs.dispatch import Dispatch
@@ -60,15 +59,6 @@ async def agent(state: State, runtime: Runtime[Turn]) -> State:
         goes_on = not _must_stop([*rounds, this_round], [*results, *dispatch.results], turn)
         this_round = replace(this_round, goes_on=goes_on)
     return {"rounds": [this_round], "results": dispatch.results}
-
-
-def to_specialists(state: State) -> list[Send] | str:
-    tasks = state["rounds"][-1].tasks
-    return [Send(task.specialist, {"task": task}) for task in tasks] or onward(state)
-
-
-def onward(state: State) -> str:
-    return "agent" if state["rounds"][-1].goes_on else "answer"
 
 
 async def _plan(runtime: Runtime[Turn], history: Sequence[BaseMessage]) -> Plan:

@@ -66,8 +66,8 @@ async def _same_on(view: ForgeView, pr: PullRequest, cause: Cause) -> tuple[Pull
     try:
         others = [
             other
-            for other in await view.open_pull_requests()
-            if other.ci == "failed" and other.ref.repo == pr.ref.repo and _independent(pr, other)
+            for other in await view.within([pr.ref.repo]).open_pull_requests()
+            if other.ci == "failed" and _independent(pr, other)
         ]
     except ForgeError:
         return ()

@@ -31,7 +31,10 @@ class Ref:
 class Repository:
     name: str
     url: str
-    private: bool
+    private: bool | None
+    """None if it has never been read."""
+    unreadable: str = ""
+    """Why it cannot be read at present."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,10 @@ class PullRequest:
     deletions: int
     changed_files: int
     ci: CiState
+    committed_at: datetime
+    """Of the head commit."""
+    requested_at: tuple[tuple[str, datetime], ...] = ()
+    """Since when a requested reviewer has been wanted, where the forge says."""
     needs_more_reviews: bool = False
     """The repository's rules want a review that has not been given."""
     behind_base: bool = False

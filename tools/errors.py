@@ -1,5 +1,9 @@
 """What can go wrong in a look-up. Anything else that a tool raises is a bug."""
 
+from collections.abc import Sequence
+
+from tools.domain import PullRequest
+
 
 class ForgeError(Exception):
     """The forge could not be read. The message is one line for users: the cause and the remedy."""
@@ -27,3 +31,7 @@ class Unknown(Mistake):
 
 class Ambiguous(Mistake):
     """It could mean several things. The message asks the user which."""
+
+    def __init__(self, message: str, choices: Sequence[PullRequest] = ()) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)

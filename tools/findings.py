@@ -1,6 +1,7 @@
 """What look-ups return. Every fact in a reply is rendered from one of these."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from tools.domain import Check, Diff, PullRequest, Ref, Review
@@ -10,6 +11,18 @@ from tools.logs import Failure
 
 Grouping = Literal["author", "reviewer", "label"]
 DiffView = Literal["files", "summary", "code", "since_review"]
+MoveKind = Literal[
+    "review", "answer", "fix_ci", "rerun_ci", "resolve", "update", "ask", "unblock", "merge"
+]
+
+
+@dataclass(frozen=True)
+class Move:
+    """What one person must do for a pull request to get any further."""
+
+    who: str
+    kind: MoveKind
+    since: datetime
 
 
 @dataclass(frozen=True)
@@ -17,6 +30,8 @@ class Row:
     pull_request: PullRequest
     failed_check: str = ""
     cause: str = ""
+    moves: tuple[Move, ...] = ()
+    """Those that the list was asked for."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,17 @@ class Listing:
     count_only: bool = False
     per: Grouping | None = None
     tally: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def is_paged(self) -> bool:
+        return not (self.count_only or self.per)
+
+
+@dataclass(frozen=True)
+class Digest(Listing):
+    """Its rows come in runs that wait on the same people."""
+
+    by_bots: int = 0
 
 
 @dataclass(frozen=True)
@@ -60,6 +86,7 @@ class Blocker:
 class Overview:
     pull_request: PullRequest
     blockers: tuple[Blocker, ...]
+    moves: tuple[Move, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import Self
 
 from tools.domain import PullRequest
@@ -15,6 +16,7 @@ from tools.errors import Ambiguous, ForgeError, Unknown
 from tools.view import ForgeView
 
 FRESH_SECONDS = 300
+RETRY_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,14 @@ class Names:
             numbers=frozenset(pr.ref.number for pr in pull_requests),
         )
 
+    def __or__(self, other: Self) -> Self:
+        return type(self)(
+            self.people | other.people,
+            self.labels | other.labels,
+            self.repos | other.repos,
+            self.numbers | other.numbers,
+        )
+
     def including(self, login: str | None) -> Self:
         """The asker exists, even with no pull request to their name."""
         is_new = login and not spelled_as(login, self.people)
@@ -52,18 +62,21 @@ class NameCache:
     """
 
     def __init__(self) -> None:
-        self._names: dict[frozenset[str], tuple[float, Names]] = {}
+        self._names: dict[str, tuple[float, Names]] = {}
 
     async def read(self, view: ForgeView, patience: float) -> Names:
-        """Old names, or none, will do while the forge is slow or down."""
-        scope = frozenset(view.repositories)
-        expiry, names = self._names.get(scope, (0.0, Names.of((), scope)))
+        """Old names, or none, will do while a repository is slow or down."""
+        each = (self._of(repo, view.within([repo]), patience) for repo in view.repositories)
+        return reduce(or_, await asyncio.gather(*each), Names.of((), ()))
+
+    async def _of(self, repo: str, view: ForgeView, patience: float) -> Names:
+        expiry, names = self._names.get(repo, (0.0, Names.of((), [repo])))
         if expiry <= time.monotonic():
+            seconds = RETRY_SECONDS
             with suppress(ForgeError, TimeoutError):
-                names = Names.of(
-                    await asyncio.wait_for(view.known_pull_requests(), patience), scope
-                )
-                self._names[scope] = time.monotonic() + FRESH_SECONDS, names
+                known = await asyncio.wait_for(view.known_pull_requests(), patience)
+                names, seconds = Names.of(known, [repo]), FRESH_SECONDS
+            self._names[repo] = time.monotonic() + seconds, names
         return names
 
 

@@ -3,11 +3,13 @@
 from tools.domain import PullRequest
 from tools.errors import Unreadable
 from tools.findings import Blocker, Overview
+from tools.moves import moves
 from tools.view import ForgeView
 
 
 async def overview(view: ForgeView, pr: PullRequest) -> Overview:
-    return Overview(pr, tuple(await blockers(view, pr)) if pr.state == "open" else ())
+    found = await blockers(view, pr) if pr.state == "open" else []
+    return Overview(pr, tuple(found), tuple(moves(pr, found)))
 
 
 async def blockers(view: ForgeView, pr: PullRequest) -> list[Blocker]:

@@ -1,6 +1,7 @@
 """From the way a question names a pull request to the pull request."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tools.domain import PullRequest, Ref
@@ -9,10 +10,10 @@ from tools.filters import Order, in_order
 from tools.names import spelled_as
 from tools.queue import Queue
 from tools.topics import on_topic
-from tools.view import ForgeView
 from tools.words import stems
 
 MOST_MATCHES = 3
+MOST_CHOICES = 5
 
 
 @dataclass(frozen=True)
@@ -26,39 +27,46 @@ class Target:
     pick: Order | None = None
     among: tuple[Ref, ...] = ()
     """Where the thread has shown some, a description is tried on these first."""
+    likely_in: tuple[str, ...] = ()
+    """The repositories that the thread is on, where a number is tried first."""
 
 
 async def find(queue: Queue, target: Target) -> list[PullRequest]:
-    """The pull request meant, or the few that are equally likely."""
+    """The pull request meant, or the few that fit a description equally well."""
+    if target.repo:
+        if not (repos := spelled_as(target.repo, queue.view.repositories)):
+            named = f"{target.repo}#{target.number}" if target.number else f"“{target.repo}”"
+            raise Unknown(f"{named} was not found: I do not read that repository here.")
+        queue = queue.within(repos)
     if target.number is not None:
-        return await _numbered(queue.view, target.number, target.repo)
+        return [await _numbered(queue, target.number, target.likely_in)]
     matches = await _described(queue, target)
     if target.pick:
         matches = in_order(matches, target.pick)[:1]
     if len(matches) > MOST_MATCHES:
-        numbers = ", ".join(f"#{pr.ref.number}" for pr in matches[:10])
-        raise Ambiguous(f"Which one do you mean? {len(matches)} fit, among them {numbers}.")
+        raise Ambiguous(f"Which one do you mean? {len(matches)} fit.", matches[:MOST_CHOICES])
     return await asyncio.gather(*(queue.view.pull_request(pr.ref) for pr in matches))
 
 
-async def _numbered(view: ForgeView, number: int, repo: str | None) -> list[PullRequest]:
-    repos = spelled_as(repo, view.repositories) if repo else list(view.repositories)
-    if not repos:
-        raise Unknown(f"{repo}#{number} was not found: I do not read that repository here.")
+async def _numbered(queue: Queue, number: int, likely_in: Sequence[str]) -> PullRequest:
+    view = queue.view
 
-    async def look_in(name: str) -> PullRequest | None:
+    async def look_in(repo: str) -> list[PullRequest]:
         try:
-            return await view.pull_request(Ref(name, number))
+            return [await view.pull_request(Ref(repo, number))]
         except NotFound:
-            return None
+            return []
 
-    found = [pr for pr in await asyncio.gather(*map(look_in, repos)) if pr]
-    if not found:
-        raise Unknown(f"Pull request #{number} was not found in {', '.join(repos)}.")
-    found = [pr for pr in found if pr.state == "open"] or found
-    if len(found) > MOST_MATCHES:
-        raise Ambiguous(f"Which one do you mean: {', '.join(str(pr.ref) for pr in found)}?")
-    return found
+    for repos in (likely_in, queue.default_repos, view.repositories):
+        match await view.within(repos).in_each(look_in):
+            case [only]:
+                return only
+            case [_, *_] as several:
+                choices = sorted(several, key=lambda pr: pr.state != "open")[:MOST_CHOICES]
+                asking = f"Which one do you mean? {len(several)} repositories have a #{number}."
+                raise Ambiguous(asking, choices)
+    searched = (repo for repo in view.repositories if repo not in view.left_out)
+    raise Unknown(f"Pull request #{number} was not found in {', '.join(searched)}.")
 
 
 async def _described(queue: Queue, target: Target) -> list[PullRequest]:
@@ -75,4 +83,5 @@ async def _described(queue: Queue, target: Target) -> list[PullRequest]:
         what = f"A pull request about “{about}”" if about else "An open pull request"
         raise Unknown(f"{what}{f' by {target.author}' if target.author else ''} was not found.")
     shown = [pr for pr in pool if pr.ref in target.among]
-    return shown or [pr for pr in pool if pr.state == "open"] or pool
+    still_open = [pr for pr in pool if pr.state == "open"] or pool
+    return shown or [pr for pr in still_open if pr.ref.repo in queue.default_repos] or still_open

@@ -1,14 +1,16 @@
 """The forge as one caller sees it during one turn."""
 
 import asyncio
+import copy
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, tzinfo
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from tools.domain import Check, Diff, PullRequest, Ref, Repository
-from tools.errors import NotFound, Outage, Unreadable
+from tools.errors import ForgeError, NotFound, Outage, Unreadable
 from tools.forges import Forge
 from tools.logs import Failure, read_failure
 from tools.masking import mask
@@ -29,15 +31,43 @@ class ForgeView:
         repositories: Iterable[Repository],
         shared: SharedReads,
         retry_waits: Sequence[float] = (),
+        time_zone: tzinfo = UTC,
     ) -> None:
         self.repositories = {repository.name: repository for repository in repositories}
-        self.now = forge.now()
-        self.outage: Outage | None = None
-        """One that outlasted the retries, even where a look-up went on without that part."""
+        self.now = forge.now().astimezone(time_zone)
+        self.outages: list[Outage] = []
+        """Those that outlasted the retries, even where a look-up went on without that part."""
+        self.left_out: dict[str, ForgeError] = {}
+        """The repositories that a look-up needed and went on without."""
         self._forge = forge
         self._shared = shared
         self._retry_waits = retry_waits
         self._fetches: dict[Hashable, asyncio.Future[Any]] = {}
+
+    def within(self, repos: Iterable[str]) -> Self:
+        """The same view of fewer repositories."""
+        narrower, wanted = copy.copy(self), set(repos)
+        narrower.repositories = {n: r for n, r in self.repositories.items() if n in wanted}
+        return narrower
+
+    async def in_each(self, read: Callable[[str], Awaitable[list[T]]]) -> list[T]:
+        """What `read` finds in the repositories that can be read. Raises if none can."""
+        failures: dict[str, ForgeError] = {}
+
+        async def tried(repo: str) -> list[T]:
+            try:
+                self._check_reach(repo)
+                return await read(repo)
+            except ForgeError as error:
+                failures[repo] = error
+                return []
+
+        found = await asyncio.gather(*map(tried, self.repositories))
+        if failures and len(failures) == len(found):
+            cause = next(iter(failures.values()))
+            raise ForgeError(f"I cannot read {', '.join(failures)}. {cause}")
+        self.left_out |= failures
+        return [each for part in found for each in part]
 
     async def open_pull_requests(self) -> list[PullRequest]:
         return await self._across("open", self._forge.open_pull_requests)
@@ -50,8 +80,7 @@ class ForgeView:
         return opened + ended
 
     async def pull_request(self, ref: Ref) -> PullRequest:
-        if ref.repo not in self.repositories:
-            raise NotFound(f"{ref.repo} is not among the repositories that I read here.")
+        self._check_reach(ref.repo)
         return _masked(await self._once(ref, lambda: self._forge.pull_request(ref)))
 
     async def checks(self, pr: PullRequest) -> Sequence[Check]:
@@ -102,8 +131,13 @@ class ForgeView:
         async def read(repo: str) -> list[PullRequest]:
             return await asyncio.to_thread(list, map(_masked, await fetch(repo)))
 
-        lists = (self._recent((kind, repo), partial(read, repo)) for repo in self.repositories)
-        return [pr for each in await asyncio.gather(*lists) for pr in each]
+        return await self.in_each(lambda repo: self._recent((kind, repo), partial(read, repo)))
+
+    def _check_reach(self, repo: str) -> None:
+        if repo not in self.repositories:
+            raise NotFound(f"{repo} is not among the repositories that I read here.")
+        if why := self.repositories[repo].unreadable:
+            raise ForgeError(why)
 
     async def _recent(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
         read = partial(self._shared.get, key, fetch, seconds=RECENT_SECONDS)
@@ -124,7 +158,7 @@ class ForgeView:
         try:
             return await fetch()
         except Outage as outage:
-            self.outage = outage
+            self.outages.append(outage)
             raise
 
 

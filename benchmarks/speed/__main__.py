@@ -17,8 +17,9 @@ from transformers import AutoTokenizer
 from benchmarks.speed import llama
 from benchmarks.speed.textbook import PATIENCE_SECONDS, Textbook
 from bot.app import open_assistant
+from bot.configuration import load_settings
 from bot.exam import ExamThread, read_exam, take
-from bot.settings import SAMPLE_DIR, Settings, load_settings
+from bot.settings import SAMPLE_DIR, Settings
 from bot.staff import Loader, Staff, loader
 from bot.terminal import question
 from models.hub import fetch_model

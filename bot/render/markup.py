@@ -1,7 +1,7 @@
 """The one place where text is made safe: as Slack's mrkdwn and blocks, or for a terminal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 from urllib.parse import quote
@@ -9,12 +9,16 @@ from urllib.parse import quote
 from rich.style import Style
 from rich.text import Text
 
-from bot.render.document import Element, Paragraph, Span, Verbatim
+from bot.render.buttons import Button
+from bot.render.document import Element, Paragraph, Span, Verbatim, clipped
 
 SECTION_CHARS = 3000
-FALLBACK_CHARS = 3000
-MOST_SECTIONS = 48
-"""Of Slack's 50 blocks, one is kept to say that the rest was cut and one for the footer."""
+FALLBACK_BYTES = 3900
+"""`chat.update` takes 4,000."""
+LABEL_CHARS = 75
+VALUE_CHARS = 2000
+MOST_SECTIONS = 46
+"""Of Slack's 50 blocks, one each is kept for who asked, a cut, the buttons and the footer."""
 MESSAGE_CHARS = 12_000
 """Slack refuses blocks that hold about 13,000 in all."""
 TEXT_CHARS = 480
@@ -36,7 +40,7 @@ def mrkdwn(paragraphs: list[Paragraph]) -> str:
 
 def blocks(paragraphs: list[Paragraph]) -> list[dict[str, Any]]:
     """`verbatim` stops Slack from turning bare names and addresses into mentions and links."""
-    sections = [text for paragraph in paragraphs for text in _packed(paragraph, SECTION_CHARS)]
+    sections = [text for paragraph in paragraphs for text in _packed(paragraph, _fits_section)]
     room = sum(total <= MESSAGE_CHARS for total in accumulate(map(len, sections[:MOST_SECTIONS])))
     return [
         {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
@@ -50,13 +54,29 @@ def fits(paragraphs: list[Paragraph]) -> bool:
 
 
 def context_block(paragraph: Paragraph) -> dict[str, Any]:
-    text = {"type": "mrkdwn", "text": mrkdwn([paragraph]), "verbatim": True}
-    return {"type": "context", "elements": [text]}
+    return _small_print(mrkdwn([paragraph]))
+
+
+def asked_block(user_id: str, question: str) -> dict[str, Any]:
+    return _small_print(f"<@{_escaped(user_id)}> asked: {_span(Span(question))}")
+
+
+def actions_block(buttons: Sequence[Button]) -> dict[str, Any]:
+    elements = [
+        {
+            "type": "button",
+            "action_id": f"ask-{place}",
+            "text": {"type": "plain_text", "text": clipped(_visible(button.label), LABEL_CHARS)},
+            "value": clipped(_visible(button.question), VALUE_CHARS),
+        }
+        for place, button in enumerate(buttons)
+    ]
+    return {"type": "actions", "elements": elements}
 
 
 def fallback(paragraphs: list[Paragraph]) -> str:
     elements = [element for paragraph in paragraphs for element in paragraph]
-    first, *rest = _packed(elements, FALLBACK_CHARS)
+    first, *rest = _packed(elements, lambda text: len(text.encode()) <= FALLBACK_BYTES)
     return f"{first}\n…" if rest else first
 
 
@@ -65,26 +85,34 @@ def terminal(paragraphs: list[Paragraph]) -> Text:
     return Text("\n\n").join(rendered)
 
 
-def _packed(elements: list[Element], most: int) -> Iterator[str]:
+def _small_print(text: str) -> dict[str, Any]:
+    return {"type": "context", "elements": [{"type": "mrkdwn", "text": text, "verbatim": True}]}
+
+
+def _fits_section(text: str) -> bool:
+    return len(text) <= SECTION_CHARS
+
+
+def _packed(elements: list[Element], fit: Callable[[str], bool]) -> Iterator[str]:
     text = ""
-    for piece in (piece for element in elements for piece in _pieces(element, most)):
-        if text and len(text) + 1 + len(piece) > most:
+    for piece in (piece for element in elements for piece in _pieces(element, fit)):
+        if text and not fit(f"{text}\n{piece}"):
             yield text
             text = ""
         text = f"{text}\n{piece}" if text else piece
     yield text
 
 
-def _pieces(element: Element, most: int) -> Iterator[str]:
+def _pieces(element: Element, fit: Callable[[str], bool]) -> Iterator[str]:
     """An element that is too long is halved, never cut within a link, an entity or a fence."""
     text = _element(element)
     parts = element.lines if isinstance(element, Verbatim) else element.spans
-    if len(text) <= most or len(parts) == 1:
+    if fit(text) or len(parts) == 1:
         yield text
         return
     half = len(parts) // 2
     for part in (parts[:half], parts[half:]):
-        yield from _pieces(type(element)(part), most)  # type: ignore[arg-type]
+        yield from _pieces(type(element)(part), fit)  # type: ignore[arg-type]
 
 
 def _element(element: Element) -> str:

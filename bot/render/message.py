@@ -2,6 +2,7 @@
 
 from bot.messages import Reply
 from bot.render import markup
+from bot.render.buttons import buttons
 from bot.render.reply import Composed
 from graphs.answers import Finding, Refusal, subjects
 from tools.findings import Listing
@@ -13,11 +14,16 @@ def as_reply(composed: Composed) -> Reply:
     # The first status line of a pull request is the one that is shown.
     with_status = filter(_gives_status, reversed(answer.findings))
     footers = [footer] if footer else []
+    offered = buttons(answer, composed.page)
     return Reply(
         final=answer.final,
         text=markup.mrkdwn([*paragraphs, *footers]),
         fallback=markup.fallback([*paragraphs, *footers]),
-        blocks=[*markup.blocks(paragraphs), *map(markup.context_block, footers)],
+        blocks=[
+            *markup.blocks(paragraphs),
+            *([markup.actions_block(offered)] if offered else []),
+            *map(markup.context_block, footers),
+        ],
         outcome=answer.outcome,
         prs=[str(ref) for ref in about],
         ci={str(pr.ref): pr.ci for finding in with_status for pr in subjects(finding)},

@@ -12,6 +12,7 @@ from bot.render.document import (
     some,
     with_code,
 )
+from bot.render.moves import next_moves
 from bot.render.status import Page
 from tools.domain import PullRequest
 from tools.findings import Blocker, Overview
@@ -36,7 +37,7 @@ _BLOCKERS = {
     "conflicts": "merge conflicts",
     "conflicts_unknown": "the forge has not yet checked for conflicts",
     "behind": "it is behind its base branch",
-    "rules": "a rule of the repository, such as a required check that has not reported",
+    "rules": "a rule of the repository: a required check has not reported, or only some may merge",
 }
 
 
@@ -60,6 +61,8 @@ def overview(found: Overview, page: Page) -> Paragraph:
     elif pr.state == "open":
         aside = "" if pr.ci in ("passed", "none") else " The checks that did not pass are optional."
         paragraph.append(line(bold("Ready to merge."), aside))
+    if found.moves:
+        paragraph.append(line(bold("Next:"), " ", next_moves(found.moves, page)))
     return paragraph
 
 

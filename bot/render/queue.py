@@ -1,5 +1,7 @@
 """Lists and counts, each headed by the filter that was applied."""
 
+from itertools import groupby
+
 from bot.render.document import (
     Line,
     Paragraph,
@@ -11,44 +13,18 @@ from bot.render.document import (
     line,
     some,
 )
+from bot.render.moves import next_moves
 from bot.render.status import Page
-from tools.filters import Condition, Filter, Key
-from tools.findings import Listing, Row
+from tools.criteria import CRITERIA
+from tools.digest import first_to_act
+from tools.filters import AMONG, Condition, Filter
+from tools.findings import Digest, Listing, Row
 from tools.forges import RECENTLY_ENDED
 from tools.queue import ENDED
 
-_PHRASES: dict[Key, tuple[str, str]] = {
-    "author": ("by {}", "not by {}"),
-    "reviewer": ("waiting for review from {}", "not waiting on {}"),
-    "reviewed_by": ("reviewed by {}", "not reviewed by {}"),
-    "approved_by": ("approved by {}", "not approved by {}"),
-    "ci": ("CI {}", "CI not {}"),
-    "state": ("{}", "not {}"),
-    "label": ("labelled {}", "not labelled {}"),
-    "path": ("touching {}", "not touching {}"),
-    "about": ("about “{}”", "not about “{}”"),
-    "repo": ("in {}", "not in {}"),
-    "among": ("of those above", ""),
-    "opened_within": ("opened {}", ""),
-    "older_than": ("older than {}", ""),
-    "updated_within": ("updated {}", ""),
-    "idle_for": ("no update for {}", ""),
-    "under_lines": ("under {} lines", ""),
-    "over_lines": ("over {} lines", ""),
-}
-_ABSENCES: dict[tuple[Key, str], tuple[str, str]] = {
-    ("reviewer", "nobody"): ("with no reviewer", "with a reviewer"),
-    ("ci", "none"): ("without CI checks", "with CI checks"),
-}
-_STATES = {
-    "mergeable": "ready to merge",
-    "changes_requested": "with changes requested",
-    "conflicts": "with conflicts",
-}
-
 
 def listing(found: Listing, page: Page) -> Paragraph:
-    paragraph: Paragraph = [_heading(found)]
+    paragraph: Paragraph = [_heading(found, page)]
     if found.per:
         tally = [f"{name} {count}" for name, count in found.tally]
         paragraph.append(line(f"Per {found.per}: ", some([*tally], 30) if tally else "none"))
@@ -59,10 +35,27 @@ def listing(found: Listing, page: Page) -> Paragraph:
     else:
         for row in found.rows:
             paragraph += _row(row, found.filter, page)
-        if found.remaining:
-            paragraph.append(line(f"{found.remaining:,} more. Say “more” to see them."))
-        elif found.earlier and not found.rows:
-            paragraph.append(line("There are no more: you have seen them all."))
+    return [*paragraph, *_left_out(found, page)]
+
+
+def digest(found: Digest, page: Page) -> Paragraph:
+    repos = some([*sorted(found.filter.wanted("repo"))], 5)
+    title = bold(f"Whose move it is: {counted(found.total, 'pull request')}")
+    paragraph: Paragraph = [joined(" · ", title, repos)]
+    for people, rows in groupby(found.rows, first_to_act):
+        paragraph.append(line(bold(clipped(", ".join(people), 100))))
+        paragraph += [element for row in rows for element in _row(row, found.filter, page)]
+    if found.by_bots:
+        paragraph.append(line(f"Also open: {counted(found.by_bots, 'pull request')} by bots."))
+    return [*paragraph, *_left_out(found, page)]
+
+
+def _left_out(found: Listing, page: Page) -> Paragraph:
+    paragraph: Paragraph = []
+    if found.is_paged and found.remaining:
+        paragraph.append(line(f"{found.remaining:,} more. Say “more” to see them."))
+    elif found.is_paged and found.earlier and not found.rows:
+        paragraph.append(line("There are no more: you have seen them all."))
     if found.misses_older:
         paragraph.append(line(f"There may be more: I read only the last {RECENTLY_ENDED} to end."))
     if found.undecided:
@@ -71,28 +64,27 @@ def listing(found: Listing, page: Page) -> Paragraph:
     return paragraph
 
 
-def _heading(found: Listing) -> Line:
+def _heading(found: Listing, page: Page) -> Line:
     applied = found.filter
     all_open = all(row.pull_request.state == "open" for row in found.rows)
     if applied.wanted("state") & ENDED:
         noun = "recent pull request"
     else:
-        noun = "open pull request" if all_open and not applied.wanted("among") else "pull request"
+        noun = "open pull request" if all_open and not applied.wanted(AMONG) else "pull request"
     count = counted(found.total, noun) if found.total else f"No {noun}s"
     order = applied.order and (f"the {applied.order}" if applied.top else f"{applied.order} first")
-    return joined(" · ", bold(count), *map(_phrase, applied.conditions), order)
+    if applied.wanted("move_of") and found.is_paged and found.total and not order:
+        order = "the longest wait" if applied.top else "longest wait first"
+    return joined(" · ", bold(count), *(_phrase(c, page) for c in applied.conditions), order)
 
 
-def _phrase(condition: Condition) -> str:
-    values = [clipped(value, 80) for value in condition.values]
-    if condition.key == "state":
-        values = [_STATES.get(value, value) for value in values]
-    elif condition.key in ("opened_within", "updated_within"):
-        named = {"today": "today (UTC)", "yesterday": "since yesterday (UTC)"}
-        values = [named.get(value, f"in the last {value}") for value in values]
-    elif len(values) == 1 and (phrases := _ABSENCES.get((condition.key, values[0]))):
-        return phrases[condition.negated]
-    return _PHRASES[condition.key][condition.negated].format(" or ".join(values))
+def _phrase(condition: Condition, page: Page) -> str:
+    if condition.key == AMONG:
+        return "of those above"
+    criterion = CRITERIA[condition.key]
+    values = " or ".join(clipped(value, 80) for value in condition.values)
+    phrases = criterion.own_phrases.get(values) or (criterion.phrase, criterion.negated or "")
+    return phrases[condition.negated].format(values, zone=page.now.tzname())
 
 
 def _row(row: Row, applied: Filter, page: Page) -> Paragraph:
@@ -108,7 +100,10 @@ def _row(row: Row, applied: Filter, page: Page) -> Paragraph:
         applied.order or keys & {"updated_within", "idle_for"} or "stale" in applied.wanted("state")
     ):
         figure = f"updated {page.ago(pr.updated_at)}"
-    lines: Paragraph = [line("• ", joined(" · ", page.status(pr, as_heading=False), figure))]
+    status = page.status(pr, as_heading=False, with_reviews=not row.moves)
+    lines: Paragraph = [line("• ", joined(" · ", status, figure))]
+    if row.moves:
+        lines.append(line("    ↳ ", next_moves(row.moves, page)))
     if row.failed_check:
         cause = clipped(row.cause, page.detail.line_chars)
         why = code(cause) if cause else "no cause found"

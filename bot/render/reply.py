@@ -1,11 +1,13 @@
 """A whole answer, in as much detail as a chat message has room for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from bot.render.ci import ci_report
 from bot.render.diff import diff_report, shared_files
 from bot.render.document import (
+    Line,
     Paragraph,
     Span,
     bold,
@@ -18,13 +20,14 @@ from bot.render.document import (
 )
 from bot.render.markup import fits
 from bot.render.overview import description, overview
-from bot.render.queue import listing
+from bot.render.queue import digest, listing
 from bot.render.status import Detail, Page
 from graphs.answers import Answer, Finding, Notice, Recall, Refusal, subjects
-from tools.findings import CiReport, DiffReport, Listing, Overview, Report
+from tools.domain import PullRequest
+from tools.findings import CiReport, DiffReport, Digest, Listing, Overview, Report
 
 EXAMPLES = (
-    "what's waiting on my review?",
+    "what needs my attention?",
     "which PRs are failing, and why?",
     "what's ready to merge?",
 )
@@ -50,6 +53,7 @@ DETAILS = (
 class Composed:
     answer: Answer
     paragraphs: list[Paragraph]
+    page: Page
 
     @property
     def footer(self) -> Paragraph:
@@ -57,23 +61,25 @@ class Composed:
         return [line(f"Model: {', '.join(self.answer.models)}")] if self.answer.models else []
 
 
-def compose(answer: Answer, now: datetime, *, names_repos: bool) -> Composed:
+def compose(answer: Answer, now: datetime, repos: Sequence[str] = ()) -> Composed:
     """The facts come out the same with and without prose, so an update only adds to them."""
     about = {pr.ref for finding in answer.findings for pr in subjects(finding)}
     room = min(REPLY_CHARS + CHARS_PER_PULL_REQUEST * len(about), MOST_CHARS)
     room -= PROSE_CHARS * answer.awaiting_prose
-    pages = [Page(now, names_repos, detail) for detail in DETAILS]
+    pages = [Page(now, repos, detail) for detail in DETAILS]
     facts = ((page, _paragraphs(answer.findings, {}, page)) for page in pages)
     fitting = (page for page, told in facts if length(told) <= room and fits(told))
     prose = {position: each.text for position, each in answer.prose.items()}
-    return Composed(answer, _paragraphs(answer.findings, prose, next(fitting, pages[-1])))
+    page = next(fitting, pages[-1])
+    return Composed(answer, _paragraphs(answer.findings, prose, page), page)
 
 
-def readings(answer: Answer) -> Paragraph:
+def readings(composed: Composed) -> Paragraph:
     """The prose alone, for an edge that has shown the facts and cannot update them."""
-    numbers = {at: subjects(answer.findings[at])[0].ref.number for at in answer.prose}
+    answer = composed.answer
+    names = {at: composed.page.name(subjects(answer.findings[at])[0].ref) for at in answer.prose}
     return [
-        line(bold(f"{READING} of #{numbers[position]}:"), " ", with_code(prose.text))
+        line(bold(f"{READING} of {names[position]}:"), " ", with_code(prose.text))
         for position, prose in answer.prose.items()
         if prose.text
     ]
@@ -116,17 +122,25 @@ def _report(report: Report, page: Page) -> Paragraph:
 
 def _standalone(finding: Listing | Notice | Refusal | Recall, page: Page) -> Paragraph:
     match finding:
+        case Digest():
+            return digest(finding, page)
         case Listing():
             return listing(finding, page)
         case Notice():
             examples = [line("Try ", joined(", ", *(f"“{text}”" for text in EXAMPLES)))]
-            return [line(clipped(finding.text, 500)), *(examples * finding.with_examples)]
+            choices = (_choice(pr, page) for pr in (finding.choice.among if finding.choice else ()))
+            return [line(clipped(finding.text, 500)), *choices, *(examples * finding.with_examples)]
         case Refusal():
             links = [page.link(pr) for pr in finding.pull_requests]
             links = links or [Span(repo.name, url=repo.url) for repo in finding.repositories]
             return [line("I only read, so I can't do that. You can, on ", some([*links], 10), ".")]
         case Recall():
             return _recall(finding, page)
+
+
+def _choice(pr: PullRequest, page: Page) -> Line:
+    named = joined(" ", page.link(pr), clipped(pr.title, page.detail.title_chars))
+    return line("• ", joined(" · ", named, pr.author, pr.state))
 
 
 def _recall(recall: Recall, page: Page) -> Paragraph:

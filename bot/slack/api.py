@@ -17,7 +17,16 @@ T = TypeVar("T")
 
 RATE_LIMIT_WAITS = 10
 BAD_TOKEN = {"account_inactive", "invalid_auth", "token_expired", "token_revoked"}
-TRANSIENT = {"fatal_error", "internal_error", "request_timeout", "service_unavailable"}
+TRANSIENT = {
+    "external_channel_migrating",
+    "fatal_error",
+    "internal_error",
+    "org_login_required",
+    "request_timeout",
+    "service_unavailable",
+    "team_added_to_org",
+    "update_failed",
+}
 
 
 class SlackAway(Exception):
@@ -104,7 +113,7 @@ def _classify(response: object) -> Exception:
     if not isinstance(response, AsyncSlackResponse):
         return SlackAway("unreadable response")
     code = response.data.get("error") if isinstance(response.data, dict) else None
-    if response.status_code == 429 or code == "ratelimited":
+    if response.status_code == 429 or code in ("ratelimited", "rate_limited"):
         retry_after = response.headers.get("Retry-After", "")
         return RateLimited(int(retry_after) if retry_after.isdecimal() else 1)
     if code is None or code in TRANSIENT or response.status_code >= 500:

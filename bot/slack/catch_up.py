@@ -10,11 +10,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
 from bot.slack.api import Json, SlackAway, SlackRefused, read_pages
+from bot.slack.audience import is_shared
 from bot.slack.cancellation import every
 from bot.slack.inbox import RETENTION
 from bot.slack.intake import Intake
 from bot.slack.pace import Pace
 from bot.slack.posting import replied_to
+from bot.slack.tokens import UPDATE_REMEDY
 from bot.store import Store
 
 logger = logging.getLogger(__name__)
@@ -58,9 +60,9 @@ class CatchUp:
                 return
             except SlackRefused as error:
                 logger.warning(
-                    "Cannot catch up on missed questions (%s): update the app from "
-                    "slack-manifest.yml and reinstall it, or set PULLEY_CATCH_UP_HOURS=0.",
+                    "Cannot catch up on missed questions (%s): %s, or set PULLEY_CATCH_UP_HOURS=0.",
                     error,
+                    UPDATE_REMEDY,
                 )
         if await self.is_listening():
             await self._note_heard()
@@ -75,16 +77,18 @@ class CatchUp:
         )
         found = 0
         for conversation in sorted(conversations, key=lambda each: bool(each.get("is_im"))):
-            shared = bool(conversation.get("is_ext_shared"))
-            for message in await self._unanswered(conversation, since):
-                if await self.intake.store(conversation["id"], message, externally_shared=shared):
+            place = {
+                "is_for_us": bool(conversation.get("is_im")),
+                "shared": is_shared(conversation),
+            }
+            for message in await self._unanswered(conversation["id"], since):
+                if await self.intake.hear(conversation["id"], message, **place):
                     metrics.CAUGHT_UP.inc()
                     found += 1
         if found:
             logger.info("Caught up on %d missed question(s)", found)
 
-    async def _unanswered(self, conversation: Json, since: float) -> list[Json]:
-        channel = conversation["id"]
+    async def _unanswered(self, channel: str, since: float) -> list[Json]:
         # The history shows a thread only at its first message, which may be much older.
         horizon = since - RETENTION.total_seconds()
         messages = await self._messages("conversations.history", channel, horizon)
@@ -94,14 +98,12 @@ class CatchUp:
             messages += await self._messages("conversations.replies", channel, since, ts=ts)
         # The inbox knows nothing of a forgotten thread, or of one from before this database.
         answered = {replied_to(each, self.intake.bot) for each in messages}
-        questions = {
+        missed = {
             each["ts"]: each
             for each in messages
-            if float(each["ts"]) > since
-            and f"{channel}:{each['ts']}" not in answered
-            and self.intake.is_question(each, is_direct=bool(conversation.get("is_im")))
+            if float(each["ts"]) > since and f"{channel}:{each['ts']}" not in answered
         }
-        return [questions[ts] for ts in sorted(questions, key=float)]
+        return [missed[ts] for ts in sorted(missed, key=float)]
 
     async def _messages(self, method: str, channel: str, since: float, **more: str) -> list[Json]:
         try:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
-from typing import Any, LiteralString
+from typing import Any, Literal, LiteralString
 
 from psycopg.rows import DictRow
 
@@ -17,6 +17,9 @@ from graphs.policy import Policy
 RETENTION = timedelta(days=7)
 """How long a finished question is remembered, so that another delivery of it is dropped."""
 
+Origin = Literal["message", "follow_up", "button", "digest"]
+"""A `message` is a mention or a direct message. A `follow_up` is neither."""
+
 Enqueue = Callable[[Connection, str, bool], Awaitable[None]]
 """Adds a job for a lane, which holds a refusal or not."""
 
@@ -24,10 +27,16 @@ Enqueue = Callable[[Connection, str, bool], Awaitable[None]]
 INTAKE_LOCK = "SELECT pg_advisory_xact_lock(hashtext('pulley'), hashtext('intake'))"
 INSERT = """
     INSERT INTO inbox (channel, ts, client_msg_id, thread_ts, user_id, text, externally_shared,
-        lane, refusal, finished_at)
+        origin, lane, refusal, finished_at)
     VALUES (%(channel)s, %(ts)s, %(client_msg_id)s, %(thread_ts)s, %(user_id)s, %(text)s,
-        %(externally_shared)s, %(lane)s, %(refusal)s, CASE WHEN %(refusal)s = '' THEN now() END)
+        %(externally_shared)s, %(origin)s, %(lane)s, %(refusal)s,
+        CASE WHEN %(refusal)s = '' THEN now() END)
     ON CONFLICT DO NOTHING
+"""
+# A follow-up that got no reply has been edited to mention us.
+REOPEN = """
+    DELETE FROM inbox WHERE id = %s AND origin = 'follow_up' AND finished_at IS NOT NULL
+        AND reply_ts IS NULL AND NOT withdrawn
 """
 
 
@@ -42,8 +51,10 @@ class Message:
     thread_ts: str
     user_id: str
     text: str
-    externally_shared: bool
-    client_msg_id: str | None
+    externally_shared: bool = False
+    """As its event said. Only messages come with that word."""
+    client_msg_id: str | None = None
+    origin: Origin = "message"
 
     @property
     def id(self) -> str:
@@ -84,7 +95,12 @@ class Inbox:
         """Stores a message together with its job, or neither if it has been seen before."""
         async with self.pool.connection() as connection, connection.transaction():
             await connection.execute(INTAKE_LOCK)
-            fate, refusal = await judge(connection, message.user_id, message.ts, policy)
+            if message.origin == "message":
+                await connection.execute(REOPEN, [message.id])
+            fate: Fate = "accepted"
+            refusal = None
+            if message.origin != "digest":
+                fate, refusal = await judge(connection, message.user_id, message.ts, policy)
             lane, text = message.thread, message.text
             if refusal is not None:
                 # A lane of its own, so that it does not wait for the thread's earlier answers.
@@ -109,6 +125,32 @@ class Inbox:
             channel,
             ts,
             thread_ts,
+        )
+
+    async def has_the_floor(self, user_id: str, thread: str, ts: str) -> bool:
+        """Whether they were the last to ask something here, and nobody has cut in since."""
+        row = await self._execute(
+            """
+            SELECT user_id = %s AND (interrupted_ts < said.ts) IS NOT true AS has_it
+            FROM inbox, (SELECT %s::numeric AS ts) AS said
+            WHERE thread = %s AND inbox.ts::numeric < said.ts AND user_id <> ''
+            ORDER BY inbox.ts::numeric DESC LIMIT 1
+            """,
+            user_id,
+            ts,
+            thread,
+        )
+        return bool(row.get("has_it"))
+
+    async def interrupt(self, thread: str, ts: str) -> None:
+        await self._execute(
+            """
+            UPDATE inbox SET interrupted_ts = said.ts FROM (SELECT %s::numeric AS ts) AS said
+            WHERE thread = %s AND inbox.ts::numeric < said.ts
+                AND (interrupted_ts <= said.ts) IS NOT true
+            """,
+            ts,
+            thread,
         )
 
     async def next_attempt(self, lane: str) -> Attempt | None:
@@ -183,7 +225,11 @@ class Inbox:
 
     async def threads_in(self, channel: str) -> list[str]:
         row = await self._execute(
-            "SELECT array_agg(DISTINCT thread_ts) AS threads FROM inbox WHERE channel = %s", channel
+            """
+            SELECT array_agg(DISTINCT thread_ts) AS threads FROM inbox
+            WHERE channel = %s AND origin <> 'digest'
+            """,
+            channel,
         )
         return row["threads"] or []
 

@@ -8,7 +8,7 @@ from functools import partial
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
-from slack_bolt.async_app import AsyncApp
+from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.signature import SignatureVerifier
 from slack_sdk.web.async_client import AsyncWebClient
@@ -46,6 +46,11 @@ def make_app(intake: Intake) -> AsyncApp:
     @app.event(re.compile(".*"))  # every event, or Slack would send the others again
     async def receive(body: Json, event: Json) -> None:
         await intake.receive(event, externally_shared=bool(body.get("is_ext_shared_channel")))
+
+    @app.action(re.compile(r"ask-\d+"))
+    async def press(ack: AsyncAck, body: Json) -> None:
+        await intake.press(body)
+        await ack()
 
     return app
 

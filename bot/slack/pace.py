@@ -15,6 +15,10 @@ class Pace:
     """A job that began this long ago, and whose lock nobody holds, has lost its worker."""
     gap: float = 15
     """If no replica has listened for this long, Slack's history is searched for questions."""
+    slow: float = 1
+    """A question that is unfinished after this long gets a reaction."""
+    digest: float = 15
+    """Between looks for a digest that has fallen due."""
     tidy: float = 600
     """Between deletions of old questions and idle threads."""
     first_retry: float = 1

@@ -25,39 +25,42 @@ class Poster:
     inbox: Inbox
     pace: Pace
 
-    async def show(self, attempt: Attempt, text: str, blocks: Blocks) -> None:
-        """Posts the reply, or replaces the one that is there."""
+    async def show(self, attempt: Attempt, text: str, blocks: Blocks) -> str:
+        """Posts the reply, or replaces the one that is there. Returns its ts."""
         try:
             # Retrying here is cheaper than retrying the job, which works the answer out again.
-            await patiently(lambda: self._send(attempt, text, blocks), self.pace.quick_retries)
+            return await patiently(
+                lambda: self._send(attempt, text, blocks), self.pace.quick_retries
+            )
         except SlackRefused as error:
             if not blocks or error.code not in BAD_BLOCKS:
                 raise
             logger.warning("Slack refused the blocks for %s (%s)", attempt.message.id, error)
-            await self.show(attempt, text, [])
+            return await self.show(attempt, text, [])
 
     async def take_down(self, attempt: Attempt) -> None:
         if ts := await self._existing_reply(attempt):
             await call(self.client.chat_delete(channel=attempt.message.channel, ts=ts))
 
-    async def _send(self, attempt: Attempt, text: str, blocks: Blocks) -> None:
+    async def _send(self, attempt: Attempt, text: str, blocks: Blocks) -> str:
         if not (ts := await self._existing_reply(attempt)):
-            await self._post(attempt, text, blocks)
-            return
+            return await self._post(attempt, text, blocks)
         await call(
             self.client.chat_update(
                 channel=attempt.message.channel, ts=ts, text=text, blocks=blocks, parse="none"
             )
         )
+        return ts
 
-    async def _post(self, attempt: Attempt, text: str, blocks: Blocks) -> None:
+    async def _post(self, attempt: Attempt, text: str, blocks: Blocks) -> str:
         message = attempt.message
+        thread_ts = None if message.origin == "digest" else message.thread_ts
         await self.inbox.begin_post(attempt)
         try:
             posted = await call(
                 self.client.chat_postMessage(
                     channel=message.channel,
-                    thread_ts=message.thread_ts,
+                    thread_ts=thread_ts,
                     text=text,
                     blocks=blocks or None,
                     metadata={"event_type": "pulley_reply", "event_payload": {"to": message.id}},
@@ -68,7 +71,13 @@ class Poster:
         except (RateLimited, SlackRefused):
             await self.inbox.retract_post(message.id)
             raise
-        await self.inbox.record_reply(message.id, posted["ts"])
+        ts: str = posted["ts"]
+        await self.inbox.record_reply(message.id, ts)
+        # Where a thread's first message is gone, Slack posts to the channel without a word.
+        if thread_ts and posted["message"] and "thread_ts" not in posted["message"]:
+            await self.take_down(attempt)
+            raise SlackRefused("thread_not_found")
+        return ts
 
     async def _existing_reply(self, attempt: Attempt) -> str | None:
         progress = await self.inbox.progress(attempt)
@@ -84,15 +93,13 @@ class Poster:
         return (await self.inbox.progress(attempt)).reply_ts
 
     async def _search(self, message: Message) -> str | None:
-        arguments = {
-            "channel": message.channel,
-            "ts": message.thread_ts,
-            "oldest": message.ts,
-            "include_all_metadata": True,
-        }
+        method, since = "conversations.replies", {"ts": message.thread_ts, "oldest": message.ts}
+        if message.origin == "digest":  # Its ts is by our clock, not by Slack's.
+            method, since = "conversations.history", {"oldest": f"{float(message.ts) - 3600:.6f}"}
+        arguments = {"channel": message.channel, "include_all_metadata": True, **since}
         try:
             thread = await read_pages(
-                self.client, "conversations.replies", "messages", self.pace.quick_retries, arguments
+                self.client, method, "messages", self.pace.quick_retries, arguments
             )
         except SlackRefused as error:
             if error.is_about_the_token:

@@ -5,20 +5,24 @@ import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NoReturn
 
 import psycopg
 
 from bot import metrics
-from bot.messages import Answerer
+from bot.messages import Answerer, Reply
+from bot.render.markup import asked_block
 from bot.slack.api import SlackAway, SlackRefused
 from bot.slack.audience import Audience
 from bot.slack.cancellation import every, race
-from bot.slack.inbox import Attempt, Inbox, Superseded
+from bot.slack.digests import is_too_late
+from bot.slack.inbox import Attempt, Inbox, Message, Superseded
 from bot.slack.jobs import MOST_WAITING_FOR_MODEL, Postponed
 from bot.slack.pace import Pace
 from bot.slack.posting import Poster
 from bot.store import Store
+from bot.threads import slack_key
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +30,7 @@ Speak = Callable[[Attempt], Awaitable[str]]
 """Shows a question's reply, and returns its outcome."""
 
 APOLOGY = "Sorry, I couldn't answer that. Please ask again."
+NO_DIGEST = "Sorry, I couldn't make the digest. Ask me what's stuck."
 MAX_FAILURES = 5
 SUSPECT_AFTER_FAILURES = 2
 # During an outage there is about one attempt a minute.
@@ -33,10 +38,19 @@ APOLOGISE_AFTER_ATTEMPTS = 60
 ABANDON_AFTER_ATTEMPTS = 24 * 60
 NOWHERE_TO_REPLY = {
     "cannot_reply_to_message",
+    "cant_delete_message",
+    "cant_update_message",
     "channel_not_found",
+    "edit_window_closed",
     "is_archived",
+    "is_inactive",
     "message_not_found",
+    "messages_tab_disabled",
     "not_in_channel",
+    "restricted_action",
+    "restricted_action_non_threadable_channel",
+    "restricted_action_read_only_channel",
+    "restricted_action_thread_locked",
     "thread_not_found",
 }
 
@@ -91,9 +105,10 @@ class Responder:
                 if attempt.withdrawn:
                     await self.poster.take_down(attempt)
                     return "withdrawn"
-                return await (
-                    self._say(attempt, APOLOGY, "apology") if hopeless else speak(attempt)
-                )
+                if not hopeless:
+                    return await speak(attempt)
+                is_digest = attempt.message.origin == "digest"
+                return await self._say(attempt, NO_DIGEST if is_digest else APOLOGY, "apology")
         except SlackRefused as error:
             if error.is_about_the_token or not (hopeless or error.code in NOWHERE_TO_REPLY):
                 raise
@@ -101,24 +116,42 @@ class Responder:
             return "dropped"
 
     async def _relay(self, answerer: Answerer, attempt: Attempt, is_slow: bool) -> str:
-        if reason := await self.audience.refusal(attempt.message):
-            return await self._say(attempt, reason, "outsider")
-        replies = answerer.answer(replace(attempt.message.as_question(), hears_of_waits=True))
+        message = attempt.message
+        if reason := await self.audience.refusal(message):
+            if message.origin in ("message", "button"):
+                return await self._say(attempt, reason, "outsider")
+            logger.warning("Posting nothing for the %s %s: %s", message.origin, message.id, reason)
+            return "outsider"
+        if message.origin == "digest" and is_too_late(message):
+            logger.warning("Dropping the digest %s: it is too late", message.id)
+            return "dropped"
+        if message.origin == "digest":
+            return await answerer.digest(message.channel, partial(self._begin_thread, attempt))
+        replies = answerer.answer(replace(message.as_question(), hears_of_waits=True))
         last = None
         try:
             async for last in replies:
-                if last.text:
-                    await self.poster.show(attempt, last.fallback, last.blocks)
+                if last.text and not _was_not_for_us(message, last):
+                    await self._show(attempt, last)
                 if not (last.final or is_slow):
                     self._join_the_waiting(attempt, has_shown_nothing=not last.text)
         finally:
-            self._waiting.discard(attempt.message.id)
+            self._waiting.discard(message.id)
             # A generator left half-way would keep its thread's lock until it was collected.
             if isinstance(replies, AsyncGenerator):
                 await replies.aclose()
         if not (last and last.final):
             raise RuntimeError("The answer ended without a final reply")
         return last.outcome
+
+    async def _show(self, attempt: Attempt, reply: Reply) -> str:
+        message = attempt.message
+        # A press leaves no message of its own for the thread's other readers.
+        asked = [asked_block(message.user_id, message.text)] if message.origin == "button" else []
+        return await self.poster.show(attempt, reply.fallback, [*asked, *reply.blocks])
+
+    async def _begin_thread(self, attempt: Attempt, reply: Reply) -> str:
+        return slack_key(attempt.message.channel, await self._show(attempt, reply))
 
     def _join_the_waiting(self, attempt: Attempt, *, has_shown_nothing: bool) -> None:
         """Questions that wait for the model must leave workers free for those that need none."""
@@ -142,6 +175,10 @@ class Responder:
         )
         with suppress(psycopg.OperationalError):
             await self.inbox.excuse(message_id)
+
+
+def _was_not_for_us(message: Message, reply: Reply) -> bool:
+    return message.origin == "follow_up" and reply.outcome == "out_of_scope"
 
 
 def _excuse(error: BaseException) -> str | None:

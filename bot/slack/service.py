@@ -1,7 +1,7 @@
 """The parts of the Slack edge, wired together. Each role runs some of them, until cancelled."""
 
 import logging
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Self
 
@@ -15,12 +15,14 @@ from bot.slack.api import make_client
 from bot.slack.audience import Audience
 from bot.slack.cancellation import every, race
 from bot.slack.catch_up import CatchUp
+from bot.slack.digests import digests_due
 from bot.slack.inbox import Inbox
 from bot.slack.intake import Intake
 from bot.slack.jobs import Jobs
 from bot.slack.listener import HttpListener, SocketListener, make_app
 from bot.slack.pace import Pace
 from bot.slack.posting import Poster
+from bot.slack.reactions import Reactions
 from bot.slack.responder import Responder
 from bot.slack.tokens import Identity, identify
 from bot.store import Store
@@ -32,13 +34,14 @@ class SlackEdge:
     def __init__(
         self, settings: Settings, store: Store, client: AsyncWebClient, bot: Identity, pace: Pace
     ) -> None:
-        self._settings, self._store, self._pace = settings, store, pace
+        self._store, self._pace = store, pace
         self._inbox = Inbox(store.pool)
         self._jobs = Jobs(store.pool, pace)
         audience = Audience(client, bot, settings.allow_guests, settings.allow_external)
         poster = Poster(client, bot, self._inbox, pace)
         self._responder = Responder(store, self._inbox, audience, poster, pace)
-        intake = Intake(settings, bot, self._inbox, self._jobs, store.people)
+        self._reactions = Reactions(client, store, pace)
+        self._intake = intake = Intake(settings, bot, self._inbox, self._jobs, store.people)
         app_token, secret = settings.slack_app_token, settings.slack_signing_secret
         self._listener = (
             HttpListener(make_app(intake), secret)
@@ -63,6 +66,9 @@ class SlackEdge:
     async def is_listening(self) -> bool:
         return await self._listener.is_listening()
 
+    async def switch_to(self, settings: Settings) -> None:
+        self._intake.settings = settings
+
     async def take_in(self) -> None:
         # Refusals are sent from here: they are needed most when the workers are behind or away.
         refusing = self._jobs.work_on_refusals(self._responder.refuse)
@@ -73,8 +79,16 @@ class SlackEdge:
 
     async def keep_house(self) -> None:
         await race(
-            every(self._pace.heartbeat, self._tend_queue), every(self._pace.tidy, self._tidy)
+            every(self._pace.heartbeat, self._tend_queue),
+            every(self._pace.digest, self._order_digests),
+            every(self._pace.tidy, self._tidy),
+            self._reactions.keep_up(),
         )
+
+    async def _order_digests(self) -> None:
+        settings = self._intake.settings
+        for digest in digests_due(settings, datetime.now(UTC)):
+            await self._inbox.add(digest, settings, self._jobs.enqueue)
 
     async def _tend_queue(self) -> None:
         await self._jobs.requeue_lost()
@@ -84,5 +98,5 @@ class SlackEdge:
 
     async def _tidy(self) -> None:
         await self._inbox.forget_old()
-        if expired := await self._store.expire(timedelta(days=self._settings.thread_days)):
+        if expired := await self._store.expire(timedelta(days=self._intake.settings.thread_days)):
             logger.info("Forgot %d idle thread(s)", expired)

@@ -10,9 +10,9 @@ from bot.errors import SetupError
 from bot.settings import Settings
 from bot.slack.api import RateLimited, SlackAway, SlackRefused, call, make_client, patiently
 
-CATCH_UP_SCOPES = {"channels:read", "groups:read", "im:read"}
-"""Pulley runs without these, but cannot list the conversations to catch up in."""
-SCOPES = CATCH_UP_SCOPES | {
+OPTIONAL_SCOPES = {"channels:read", "groups:read", "im:read", "mpim:read", "reactions:write"}
+"""Pulley answers without these. docs/slack.md says what each is for."""
+SCOPES = OPTIONAL_SCOPES | {
     "app_mentions:read",
     "channels:history",
     "chat:write",
@@ -20,6 +20,7 @@ SCOPES = CATCH_UP_SCOPES | {
     "im:history",
     "users:read",
 }
+UPDATE_REMEDY = "update the app from slack-manifest.yml and reinstall it"
 BOT_REMEDY = "copy the Bot User OAuth Token (xoxb-...) from the app's OAuth & Permissions page"
 APP_REMEDY = (
     "create an app-level token (xapp-...) with connections:write "
@@ -33,11 +34,13 @@ class Identity:
     bot_id: str
     team_id: str
     enterprise_id: str | None
+    lacks: tuple[str, ...]
+    """Optional scopes."""
 
 
-async def check_settings(settings: Settings, *, receives: bool = True) -> None:
+async def check_settings(settings: Settings, *, receives: bool = True) -> Identity:
     """Raises `SetupError` unless these can reply in Slack and, if need be, receive its events."""
-    where = "put it in .env, as docs/slack.md describes"
+    where = "put it in .env, or run `pulley init`"
     if not settings.slack_bot_token:
         raise SetupError(f"SLACK_BOT_TOKEN is not set: {where}.")
     if receives and not (settings.slack_app_token or settings.slack_signing_secret):
@@ -45,10 +48,10 @@ async def check_settings(settings: Settings, *, receives: bool = True) -> None:
             f"SLACK_APP_TOKEN (or for HTTP, SLACK_SIGNING_SECRET) is not set: {where}."
         )
     app_token = settings.slack_app_token if receives else None
-    await check_tokens(settings.slack_bot_token, app_token, settings.slack_api_url)
+    return await check_tokens(settings.slack_bot_token, app_token, settings.slack_api_url)
 
 
-async def check_tokens(bot_token: str, app_token: str | None, api_url: str | None) -> None:
+async def check_tokens(bot_token: str, app_token: str | None, api_url: str | None) -> Identity:
     """Raises `SetupError` unless Slack accepts the tokens."""
     if bot_token.startswith("xapp-") and (app_token or "").startswith("xoxb-"):
         raise SetupError("SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped: exchange their values.")
@@ -57,9 +60,9 @@ async def check_tokens(bot_token: str, app_token: str | None, api_url: str | Non
     if app_token and not re.fullmatch(r"xapp-[!-~]+", app_token):
         raise SetupError(f"SLACK_APP_TOKEN is not an app-level token: {APP_REMEDY}.")
     client = make_client(bot_token, api_url)
-    await identify(client)
+    bot = await identify(client)
     if not app_token:
-        return
+        return bot
     try:
         # Quick restarts can run into this method's low limit, which the connection waits out.
         with suppress(RateLimited):
@@ -68,6 +71,7 @@ async def check_tokens(bot_token: str, app_token: str | None, api_url: str | Non
         raise SetupError(f"Slack refused SLACK_APP_TOKEN ({error}): {APP_REMEDY}.") from None
     except SlackAway as error:
         raise _unreachable(error) from None
+    return bot
 
 
 async def identify(client: AsyncWebClient) -> Identity:
@@ -78,12 +82,10 @@ async def identify(client: AsyncWebClient) -> Identity:
     except SlackAway as error:
         raise _unreachable(error) from None
     granted = me.headers.get("x-oauth-scopes")
-    if granted and (missing := SCOPES - CATCH_UP_SCOPES - set(re.split(r",\s*", granted))):
-        raise SetupError(
-            f"The Slack app lacks {', '.join(sorted(missing))}: "
-            "update it from slack-manifest.yml and reinstall it."
-        )
-    return Identity(me["user_id"], me["bot_id"], me["team_id"], me.get("enterprise_id"))
+    lacks = tuple(sorted(SCOPES - set(re.split(r",\s*", granted)))) if granted else ()
+    if not OPTIONAL_SCOPES.issuperset(lacks):
+        raise SetupError(f"The Slack app lacks {', '.join(lacks)}: {UPDATE_REMEDY}.")
+    return Identity(me["user_id"], me["bot_id"], me["team_id"], me.get("enterprise_id"), lacks)
 
 
 def _unreachable(error: SlackAway) -> SetupError:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import psycopg
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
@@ -22,14 +23,17 @@ KEEPALIVES = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5"
 REPLY_LOCK = "reply to "
 
 
+class _Saver(AsyncPostgresSaver):
+    async def aput_writes(self, *_: Any, **__: Any) -> None:
+        """A turn that is cut off starts afresh, and what it had found may hold diffs and logs."""
+
+
 class Store:
     def __init__(self, pool: Pool, locate: Locator) -> None:
         self.pool = pool
         self.people = People(pool)
         # Strict: a checkpoint can revive plain data and messages, never an arbitrary class.
-        self.saver = AsyncPostgresSaver(
-            pool, serde=JsonPlusSerializer(allowed_msgpack_modules=None)
-        )
+        self.saver = _Saver(pool, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
         self._locate = locate
 
     @asynccontextmanager

@@ -1,7 +1,7 @@
 """The drafter: a small network, taught from the example bank, that proposes plans."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,10 @@ from models.pointer.network import PointerNetwork, Sentence
 from models.pointer.search import likeliest
 
 WEIGHTS = Path(__file__).parent / "drafter.safetensors"
-PERSON, PULL_REQUEST = 1, 2
+
+Known = Mapping[str, int]
+"""The words that the queue knows, each with one of these marks."""
+PERSON, PULL_REQUEST, REPOSITORY = 1, 2, 3
 
 
 class Drafter:
@@ -22,8 +25,8 @@ class Drafter:
         if weights:
             self.network.load(weights)
 
-    def drafts(self, words: Sequence[str], known: Collection[str], context: str) -> list[Draft]:
-        """The likeliest plans first. `known` are the words that name a person or a pull request."""
+    def drafts(self, words: Sequence[str], known: Known, context: str) -> list[Draft]:
+        """The likeliest plans first."""
         drafts = []
         for steps, probability in likeliest(self.network, sentence(words, known, context)):
             with suppress(BadCall):
@@ -31,8 +34,8 @@ class Drafter:
         return drafts
 
 
-def sentence(words: Sequence[str], known: Collection[str], context: str) -> Sentence:
-    marks = ((PULL_REQUEST if word.isdigit() else PERSON) * (word in known) for word in words)
+def sentence(words: Sequence[str], known: Known, context: str) -> Sentence:
+    marks = (known.get(word, 0) for word in words)
     # A long number's digits say nothing of what it is.
     shown = (re.sub(r"^\d{3,}$", "123", word) for word in words)
     return Sentence(tuple(shown), tuple(marks), context)

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from graphs.planner.bank import Example
-from graphs.planner.drafter import sentence
+from graphs.planner.drafter import PERSON, PULL_REQUEST, REPOSITORY, Known, sentence
 from graphs.planner.steps import CONTEXTS
 from graphs.planner.vocabulary import LOOK_UPS, MOST_CALLS, ORDERS, ORDINALS
 from models.pointer.network import Step
 from models.pointer.training import Lesson
-from tools.filters import PERSON_KEYS
+from tools.criteria import PERSON_KEYS
 
 _JOINED_SHARE = 0.12
 _JOINTS = ("and", "and", ", and", ",", "? also", ". also ,", "and also", "+", "?", ", then", ";")
 _PERSON_KEYS = {*PERSON_KEYS, "person", "login"}
-_NAMING_KINDS = ("person", "pr")
-_SWAPPED_KINDS = ("person", "about", "label", "path")
+_MARKS = {"person": PERSON, "pr": PULL_REQUEST, "repo": REPOSITORY}
+_SWAPPED_KINDS = ("person", "about", "label", "path", "repo")
 _OF_A_LIST = {"narrow(", "more(", "person=", "them", "last", "other", *ORDINALS}
 _ASKING = {f"{name}(" for name in ("list", "count", *LOOK_UPS)}
 
@@ -73,17 +73,18 @@ class Lessons:
             for copy in item.copies():
                 self._values[copy.kind].append(tuple(item.words[at] for at in copy.places))
         self._people = {words[0] for words in self._values["person"]}
+        self._repos = {words[0] for words in self._values["repo"]}
 
     def epoch(self) -> list[Lesson]:
         count = int(len(self._joinable) * 2 * _JOINED_SHARE)
         joined = (self._joined() for _ in range(count))
         return [self._lesson(self._swapped(item)) for item in (*self._items, *joined)]
 
-    def settings(self) -> Iterator[tuple[set[str], str]]:
+    def settings(self) -> Iterator[tuple[Known, str]]:
         """For each example as written: the words that are known, and its likeliest context."""
         for item in self._items:
-            named = (copy for copy in item.copies() if copy.kind in _NAMING_KINDS)
-            known = {item.words[at] for copy in named for at in copy.places}
+            named = (copy for copy in item.copies() if copy.kind in _MARKS)
+            known = {item.words[at]: _MARKS[copy.kind] for copy in named for at in copy.places}
             yield known, CONTEXTS[item.context_odds.index(max(item.context_odds))]
 
     def _joined(self) -> _Item:
@@ -122,19 +123,24 @@ class Lessons:
 
     def _lesson(self, item: _Item) -> Lesson:
         kinds = {at: copy.kind for copy in item.copies() for at in copy.places}
-        words, known = [], set()
+        words, known = [], {}
         for at, word in enumerate(item.words):
             words.append(word if at in kinds else self._mistyped(word))
-            if self._chance.random() < self._odds_of_known(word, kinds.get(at)):
-                known.add(word)
+            mark, odds = self._odds_of_known(word, kinds.get(at, ""))
+            if self._chance.random() < odds:
+                known[word] = mark
         context = self._chance.choices(CONTEXTS, item.context_odds)[0]
         return Lesson(sentence(words, known, context), item.steps)
 
-    def _odds_of_known(self, word: str, kind: str | None) -> float:
-        """A person or pull request may be unknown, and "403" or "will" may be known by chance."""
-        if kind in _NAMING_KINDS:
-            return 0.8
-        return 0.2 if word.isdigit() or word in self._people else 0.003
+    def _odds_of_known(self, word: str, kind: str) -> tuple[int, float]:
+        """A name may be unknown, and "403", "will" or "billing" may be known by chance."""
+        if kind in _MARKS:
+            return _MARKS[kind], 0.8
+        if word.isdigit():
+            return PULL_REQUEST, 0.2
+        if word in self._people:
+            return PERSON, 0.2
+        return (REPOSITORY, 0.05) if word in self._repos else (PERSON, 0.003)
 
     def _mistyped(self, word: str) -> str:
         if len(word) < 4 or not word.isalpha() or self._chance.random() > 0.03:

@@ -1,7 +1,7 @@
 """Choosing a question's calls: the drafter proposes, and the model decides."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,19 +17,20 @@ from langchain_core.messages import (
 
 from graphs.memory import Memory
 from graphs.planner.bank import Example
-from graphs.planner.drafter import Drafter
+from graphs.planner.drafter import PERSON, PULL_REQUEST, REPOSITORY, Drafter, Known
 from graphs.planner.mentions import Mentions
 from graphs.planner.nearest import Nearest
 from graphs.planner.steps import CONTEXTS
 from graphs.planner.vocabulary import MOST_CALLS, BadCall, checked, function, schemas
 from models.calls import Draft, format_calls, new_call
 from models.lineup import Model
+from tools.criteria import EVERY_REPO
 from tools.names import Names, spelled_as
 
 SURE = 0.9
 """A draft this likely is taken without asking the model, where the shortcut is on."""
-WITHOUT_LIST, WITHOUT_FOCUS = 0.02, 0.2
-"""What is left of a draft's odds where it points back to something that the thread lacks."""
+WITHOUT_LIST, WITHOUT_FOCUS, WITHOUT_REPO = 0.02, 0.2, 0.1
+"""What is left of a draft's odds where it points to something that is not there."""
 EXAMPLES_SHOWN = 3
 EXAMPLES_SHOWN_FREELY = 12
 
@@ -81,7 +82,7 @@ class Planner:
     async def warm_up(self, model: Model) -> None:
         """Has a local model read the instructions, which it then keeps."""
         chat = await model.chat()
-        await asyncio.to_thread(self.drafter.drafts, ["hello"], (), CONTEXTS[0])
+        await asyncio.to_thread(self.drafter.drafts, ["hello"], {}, CONTEXTS[0])
         if model.profile.provider != "hf":
             return
         if model.profile.tool_calling == "native":
@@ -107,7 +108,7 @@ class Planner:
         if not history and (shortcut or not is_free):
             known = _known(mentions, names)
             drafts = await asyncio.to_thread(self.drafter.drafts, mentions.words, known, context)
-            drafts = _in_light_of(memory, drafts)
+            drafts = _in_light_of(memory, names, drafts)
         if shortcut and drafts and drafts[0].probability >= SURE:
             calls = drafts[0].calls
             return Plan(AIMessage("", tool_calls=calls), calls, mentions)
@@ -131,12 +132,12 @@ class Planner:
 
 def _context(memory: Memory) -> str:
     nothing, one, a_list = CONTEXTS
-    if memory.look_ups and len(memory.focus) == 1:
+    if memory.offered or (memory.look_ups and len(memory.focus) == 1):
         return one
     return a_list if memory.filter is not None else one if memory.focus else nothing
 
 
-def _in_light_of(memory: Memory, drafts: list[Draft]) -> list[Draft]:
+def _in_light_of(memory: Memory, names: Names, drafts: list[Draft]) -> list[Draft]:
     """With no list in the thread, "drafts?" asks for one, while "which of those" is asked back."""
 
     def weight(draft: Draft) -> float:
@@ -144,6 +145,8 @@ def _in_light_of(memory: Memory, drafts: list[Draft]) -> list[Draft]:
             return draft.probability * WITHOUT_LIST
         if not memory.focus and any(c["args"].get("pr") in ("it", "them") for c in draft.calls):
             return draft.probability * WITHOUT_FOCUS
+        if any(not spelled_as(repo, [EVERY_REPO, *names.repos]) for repo in _repos(draft)):
+            return draft.probability * WITHOUT_REPO
         return draft.probability
 
     scale = sum(draft.probability for draft in drafts) / (sum(map(weight, drafts)) or 1)
@@ -151,9 +154,22 @@ def _in_light_of(memory: Memory, drafts: list[Draft]) -> list[Draft]:
     return sorted(weighed, key=lambda draft: -draft.probability)
 
 
-def _known(mentions: Mentions, names: Names) -> set[str]:
+def _repos(draft: Draft) -> Iterator[str]:
+    for call in draft.calls:
+        given = call["args"].get("repo", [])
+        yield from given if isinstance(given, list) else [given]
+
+
+def _known(mentions: Mentions, names: Names) -> Known:
     numbers = {str(number) for number in names.numbers}
-    return {w for w in mentions.values if w in numbers or spelled_as(w, names.people)}
+    # A team's only repository is often named after what its topics are.
+    repos = names.repos if len(names.repos) > 1 else ()
+    words = mentions.values
+    return (
+        {word: REPOSITORY for word in words if spelled_as(word, repos)}
+        | {word: PERSON for word in words if spelled_as(word, names.people)}
+        | {word: PULL_REQUEST for word in words if word in numbers}
+    )
 
 
 def _opening(examples: Sequence[Example]) -> list[BaseMessage]:

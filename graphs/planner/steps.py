@@ -7,10 +7,11 @@ from typing import Any
 from langchain_core.messages import ToolCall
 
 from graphs.planner.mentions import Mentions
-from graphs.planner.vocabulary import CALLS, MOST_CALLS, BadCall, Slot, checked
+from graphs.planner.vocabulary import CALLS, MOST_CALLS, BadCall, checked
 from models.calls import new_call
 from models.pointer.network import Step
 from models.pointer.search import END
+from tools.slots import Slot
 
 CONTEXTS = ("after nothing", "after one", "after a list")
 """What the thread's last reply was about."""

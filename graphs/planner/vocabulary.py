@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, get_args
 
 from models.signatures import ToolSchema
-from tools.filters import GROUPS, Order
+from tools.criteria import CRITERIA
+from tools.filters import Order
 from tools.findings import Grouping
+from tools.slots import NUMBER, Slot, amount, person
 
 MOST_CALLS = 4
 ORDERS: tuple[str, ...] = get_args(Order)
@@ -16,89 +17,31 @@ REFERENCES = ("it", "them", *ORDINALS, "last", "other", *ORDERS)
 LISTS = ("list", "count", "narrow")
 LOOK_UPS = ("pr", "ci", "files", "summary", "code", "since_review")
 
-_NUMBER = r"[1-9][0-9]{0,8}"
-_STATES = ("draft", "approved", "changes_requested", "mergeable", "conflicts", "stale")
-
-
-@dataclass(frozen=True)
-class Slot:
-    """What one argument may hold: one of `fixed`, or what `copies` takes from the question."""
-
-    description: str
-    fixed: tuple[str, ...] = ()
-    copies: str | None = None
-    """`number`, `word` or `words`."""
-    amount: str | None = None
-    """The pattern of a figure that is worked out, not copied: "a fortnight" is `2w`."""
-
-    def schema(self, words: Sequence[str] | None) -> dict[str, Any]:
-        schema: dict[str, Any] = {"type": "string", "description": self.description}
-        if self.amount:
-            return schema | {"pattern": "|".join((self.amount, *self.fixed))}
-        if not self.copies:
-            return schema | {"enum": [*self.fixed]}
-        if self.copies == "words":
-            schema["x-quoted"] = True
-        if words is None:
-            is_number = self.copies == "number"
-            return schema | ({"pattern": "|".join((_NUMBER, *self.fixed))} if is_number else {})
-        if self.copies == "words" and words:
-            one = f"({'|'.join(map(_escaped, words))})"
-            return schema | {"pattern": f"{one}( {one}){{0,7}}"}
-        copied = [w for w in words if self.copies == "word" or re.fullmatch(_NUMBER, w)]
-        return schema | {"enum": [*dict.fromkeys((*self.fixed, *copied))]}
-
-
-def _person(description: str, groups: Sequence[str] = ()) -> Slot:
-    fixed = ("me", *groups)
-    return Slot(f"{description}: a login, or {', '.join(fixed)}", fixed, "word")
-
-
-def _period(description: str) -> Slot:
-    days = ("today", "yesterday")
-    return Slot(f"{description}: 36h, 3d, 2w, today", days, amount="[1-9][0-9]{0,3}[hdw]")
-
-
-NEGATABLE = {
-    "author": _person("Who opened it", GROUPS[:1]),
-    "reviewer": _person("The person or team whose review it waits for", GROUPS[1:]),
-    "reviewed_by": _person("Who has reviewed it", GROUPS[1:]),
-    "approved_by": _person("Who has approved it", GROUPS[1:]),
-    "ci": Slot("Its CI state", ("failed", "passed", "running", "cancelled", "none")),
-    "state": Slot("mergeable is ready to merge", (*_STATES, "unreviewed", "merged", "closed")),
-    "label": Slot("A label", copies="words"),
-    "path": Slot("A file, folder or glob that it changes", copies="word"),
-    "about": Slot("A topic or branch, in a few telling words", copies="words"),
-    "repo": Slot("A repository", copies="word"),
-}
-_BOUNDS = {
-    "opened_within": _period("Opened in the last"),
-    "older_than": _period("Opened longer ago than"),
-    "updated_within": _period("Updated, merged or closed in the last"),
-    "idle_for": _period("Not updated for"),
-    "under_lines": Slot("Fewer changed lines than this", amount=_NUMBER),
-    "over_lines": Slot("More changed lines than this", amount=_NUMBER),
-}
-FILTER_KEYS = (*NEGATABLE, *_BOUNDS)
+_NEGATABLE = [key for key, criterion in CRITERIA.items() if criterion.negated]
 _QUERY = {
-    **{name: slot for key, slot in NEGATABLE.items() for name in (key, f"not_{key}")},
-    **_BOUNDS,
+    **{
+        name: criterion.slot
+        for key, criterion in CRITERIA.items()
+        for name in ((key, f"not_{key}") if criterion.negated else (key,))
+    },
     "pick": Slot("Only the first in this order", ORDERS),
     "sort": Slot("All, in this order", ORDERS),
-    "top": Slot("With sort: only this many", amount=_NUMBER),
+    "top": amount("With sort: only this many"),
     "per": Slot("A tally by this", get_args(Grouping)),
 }
 _TARGET = {
     "pr": Slot(f"Its number, or from the thread: {', '.join(REFERENCES)}", REFERENCES, "number"),
-    "author": _person("Without a number, who opened it"),
+    "author": person("Without a number, who opened it"),
     "about": Slot("Without a number, its topic or branch in a few telling words", copies="words"),
+    "repo": Slot("Its repository, if the question names one", copies="word"),
 }
+_AFTER = {"pr": Slot("The row to go on from, if the question names one", copies="number")}
 
 CALLS: dict[str, tuple[str, Mapping[str, Slot]]] = {
     "list": ("List the open pull requests that match every filter.", _QUERY),
     "count": ("Count the open pull requests that match every filter.", _QUERY),
     "narrow": ("Filter or order the thread's last list further.", _QUERY),
-    "more": ("The next page of the thread's last list.", {}),
+    "more": ("The next page of the thread's last list.", _AFTER),
     "pr": ("One pull request's author, state, reviews and merge blockers.", _TARGET),
     "ci": ("One pull request's checks, why they failed and whose fault it is.", _TARGET),
     "files": ("The files that one pull request changes, and its size.", _TARGET),
@@ -107,7 +50,7 @@ CALLS: dict[str, tuple[str, Mapping[str, Slot]]] = {
     "since_review": ("What changed in one pull request since the asker's review.", _TARGET),
     "same": (
         "The last question again, on another pull request or for another person.",
-        _TARGET | {"person": _person("For the last list, whose")},
+        _TARGET | {"person": person("For the last list, whose")},
     ),
     "write": ("Decline an order to change anything, such as to merge or re-run.", _TARGET),
     "recall": ("What was asked earlier in this thread.", {}),
@@ -135,7 +78,7 @@ def function(name: str, description: str, properties: Mapping[str, Any], **more:
 
 
 def repeats(call: str, key: str) -> bool:
-    return call in LISTS and key.removeprefix("not_") in NEGATABLE
+    return call in LISTS and key.removeprefix("not_") in _NEGATABLE
 
 
 def checked(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -161,7 +104,7 @@ def checked(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def _checked_value(key: str, slot: Slot, value: object) -> str:
     text = str(value).strip().lstrip("#@").removesuffix(".0" * isinstance(value, float))
-    schema = slot.schema(None)
+    schema = _slot_schema(slot, None)
     pattern = schema.get("pattern") or "|".join(schema.get("enum", [".{1,200}"]))
     if isinstance(value, dict | list | bool) or not re.fullmatch(pattern, text):
         allowed = ", ".join(schema["enum"]) if "enum" in schema else slot.description
@@ -173,7 +116,7 @@ def _schema(name: str, words: Sequence[str] | None) -> ToolSchema:
     description, slots = CALLS[name]
     properties = {}
     for key, slot in slots.items():
-        schema = slot.schema(words)
+        schema = _slot_schema(slot, words)
         if repeats(name, key):
             said = schema.pop("description") + ". Leaves these out" * key.startswith("not_")
             schema = {"type": "array", "items": schema, "description": said}
@@ -181,6 +124,24 @@ def _schema(name: str, words: Sequence[str] | None) -> ToolSchema:
     needs_one = name in (*LOOK_UPS, "same", "iam")
     schema = function(name, description, properties, **({"minProperties": 1} if needs_one else {}))
     return dict(schema)
+
+
+def _slot_schema(slot: Slot, words: Sequence[str] | None) -> dict[str, Any]:
+    schema: dict[str, Any] = {"type": "string", "description": slot.description}
+    if slot.amount:
+        return schema | {"pattern": "|".join((slot.amount, *slot.fixed))}
+    if not slot.copies:
+        return schema | {"enum": [*slot.fixed]}
+    if slot.copies == "words":
+        schema["x-quoted"] = True
+    if words is None:
+        is_number = slot.copies == "number"
+        return schema | ({"pattern": "|".join((NUMBER, *slot.fixed))} if is_number else {})
+    if slot.copies == "words" and words:
+        one = f"({'|'.join(map(_escaped, words))})"
+        return schema | {"pattern": f"{one}( {one}){{0,7}}"}
+    copied = [w for w in words if slot.copies == "word" or re.fullmatch(NUMBER, w)]
+    return schema | {"enum": [*dict.fromkeys((*slot.fixed, *copied))]}
 
 
 def _escaped(word: str) -> str:

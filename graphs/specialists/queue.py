@@ -41,7 +41,8 @@ async def decline(targets: list[Target]) -> Found:
     for target in targets:
         with suppress(Mistake, ForgeError):
             found += await find(queue, target)
-    return "Declined.", [Refusal(tuple(found), tuple(queue.view.repositories.values()))]
+    known = (repo for repo in queue.view.repositories.values() if repo.url)
+    return "Declined.", [Refusal(tuple(found), tuple(known))]
 
 
 @tool(response_format="content_and_artifact")

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, TypedDict
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.prebuilt import ToolNode
@@ -12,7 +12,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command
 
-from graphs.answers import Finding, Notice
+from graphs.answers import Choice, Finding, Notice
 from graphs.faults import bug
 from graphs.state import Result, State, Turn
 from tools.domain import PullRequest
@@ -81,11 +81,16 @@ def latest_findings(messages: Sequence[AnyMessage]) -> list[Finding]:
 
 def brief(pr: PullRequest) -> str:
     """A pull request for the supervisor's eyes: no text that an outsider could have written."""
-    return f"#{pr.ref.number} by {pr.author}, {pr.state}{', draft' * pr.draft}, CI {pr.ci}"
+    return f"{pr.ref} by {pr.author}, {pr.state}{', draft' * pr.draft}, CI {pr.ci}"
 
 
 def _next_step(state: Desk) -> str:
     return "tools" if isinstance(state["messages"][-1], AIMessage) else END
+
+
+def _choice(among: tuple[PullRequest, ...], call: ToolCall) -> Choice:
+    look_up = call["args"].get("view") or ("ci" if call["name"] == "read_ci" else "pr")
+    return Choice(among, look_up, call["args"].get("question", ""))
 
 
 async def _guarded(
@@ -96,7 +101,8 @@ async def _guarded(
     try:
         return await execute(request)
     except Ambiguous as error:
-        text, notice = str(error), Notice("clarify", str(error))
+        choice = _choice(error.choices, request.tool_call) if error.choices else None
+        text, notice = str(error), Notice("clarify", str(error), choice=choice)
     except Mistake as error:
         text, notice = str(error), Notice("not_found", str(error), fault="mistake")
     except ForgeError as error:

@@ -23,7 +23,9 @@ def in_turn(*states):
 
 
 async def verdict(bot, number):
-    return seen(await bot.ask("can it merge?", f"pr({number})")).split("\n\n")[0].splitlines()[-1]
+    lines = seen(await bot.ask(f"can {number} be merged?", f"pr({number})")).split("\n")
+    [told] = [line for line in lines if line.startswith(("*Blocked", "*Ready"))]
+    return told
 
 
 async def test_each_blocker_is_named_alone(team):

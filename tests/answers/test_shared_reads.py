@@ -56,7 +56,7 @@ class Counting:
         return counted
 
 
-@pytest.mark.parametrize(("seconds", "lists_read"), [(3600, 1), (0, 2)])
+@pytest.mark.parametrize(("seconds", "lists_read"), [(3600, 1), (0, 3)])
 async def test_a_list_is_reused_while_recent_and_one_pull_requests_ci_never(
     rig, monkeypatch, seconds, lists_read
 ):

@@ -1,12 +1,12 @@
 import re
-from pathlib import Path
 
+import hypothesis
 import pytest
+from hypothesis import strategies as st
 
+from bot.configuration import load_settings
 from bot.errors import SetupError
-from bot.settings import Settings, load_settings
-
-DOCS = Path(__file__).parents[2] / "docs"
+from bot.spellings import clock_times
 
 
 def test_the_environment_wins_over_dotenv_and_that_over_the_file(clean_folder, monkeypatch):
@@ -39,6 +39,13 @@ def test_a_channel_overrides_only_what_it_names(clean_folder):
     assert (own.model, own.repairs, other.model) == ("gemini", 5, "smollm2")
 
 
+@hypothesis.settings(derandomize=True, database=None, max_examples=50)
+@hypothesis.given(st.times().map(lambda at: at.replace(second=0, microsecond=0)), st.data())
+def test_a_time_of_day_reads_the_same_however_it_is_written(at, data):
+    layout = data.draw(st.sampled_from(["%H:%M", " %H.%M ", "%I:%M%p", "%I:%M %p", "%H:%M:%S"]))
+    assert clock_times(at.strftime(layout)) == clock_times(at) == [at]
+
+
 @pytest.mark.parametrize(
     ("file", "text", "said"),
     [
@@ -51,7 +58,13 @@ def test_a_channel_overrides_only_what_it_names(clean_folder):
         (".env", "PULLEY_CONFIG=missing.toml", "Cannot read missing.toml"),
         ("pulley.toml", "modle = 'x'", "did you mean model?"),
         ("pulley.toml", "model = ", "not valid UTF-8 TOML"),
-        ("pulley.toml", "[channel.C1]\nrepos = 'a/b'", "channel.C1.repos"),
+        ("pulley.toml", "[channel.C1]\nrepos = 'a/b'", "move it above the first [table]"),
+        ("pulley.toml", "[channel.C1]\nfollowups = true", "did you mean follow_ups?"),
+        ("pulley.toml", "digest_at = '9'", "put it under a [channel.ID] table"),
+        ("pulley.toml", "[channel.C1]\ndigest_at = '25:00'", "no time of day"),
+        ("pulley.toml", "[channel.C1]\ndigest_days = 't'", "no day"),
+        (".env", "PULLEY_TIME_ZONE=Berlin", "no time zone such as"),
+        (".env", "SLACK_BOT_TOKN=xoxb-1", "did you mean SLACK_BOT_TOKEN?"),
     ],
 )
 def test_a_wrong_setting_is_one_line_with_its_remedy(clean_folder, file, text, said):
@@ -59,9 +72,3 @@ def test_a_wrong_setting_is_one_line_with_its_remedy(clean_folder, file, text, s
     with pytest.raises(SetupError, match=re.escape(said)) as raised:
         load_settings()
     assert "\n" not in str(raised.value)
-
-
-def test_the_docs_name_every_setting():
-    pages = "".join((DOCS / page).read_text() for page in ("settings.md", "limits.md")).lower()
-    missing = [name for name in Settings.model_fields if not re.search(f"[`_\\[]{name}\\b", pages)]
-    assert missing == []

@@ -1,7 +1,11 @@
 import json
+import re
 import shutil
+from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
+import yaml
 
 from bot.settings import SAMPLE_DIR
 
@@ -25,7 +29,7 @@ async def test_a_named_thread_is_resumed_traced_and_forgotten(pulley):
     _, out, _ = await pulley.run("trace", "t")
     assert "> who wrote it?" in out
     assert "pr(it)" in out
-    assert "read_pull_request: #415 by dkim" in out
+    assert "read_pull_request: parcelbox/relay#415 by dkim" in out
 
     assert (await pulley.run("forget", "t"))[0] == 0
     status, _, err = await pulley.run("trace", "t")
@@ -88,6 +92,23 @@ async def test_bad_input_is_one_line_without_a_traceback(pulley, arguments, vari
     assert (status, out) == (2, "")
     assert said in err
     assert len(err.splitlines()) == 1
+
+
+async def test_init_writes_settings_that_work_and_keeps_what_is_there(pulley):
+    status, out, _ = await pulley.run("init", **SMALL)
+    assert (status, out.splitlines()[-1].split()[:2]) == (0, ["ok", "model"])
+    [link] = re.findall(r"https://api.slack.com/apps\?new_app=1&manifest_yaml=(\S+)", out)
+    manifest = (Path(__file__).parents[2] / "slack-manifest.yml").read_text()
+    assert yaml.safe_load(unquote(link)) == yaml.safe_load(manifest)
+    assert (pulley.folder / ".env").stat().st_mode & 0o777 == 0o600
+
+    settings = pulley.folder / "pulley.toml"
+    uncommented = re.sub(r"(?m)^# (?=\[|\w+ =)", "", settings.read_text())
+    settings.write_text(uncommented)
+    status, out, _ = await pulley.run("init", PULLEY_MODEL="gemini")
+    assert settings.read_text() == uncommented
+    assert "ok   settings" in out
+    assert "default_repos names shop: choose from parcelbox/relay" in out
 
 
 async def test_why_reads_standard_input(pulley):

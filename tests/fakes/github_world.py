@@ -2,7 +2,8 @@
 
 Some keys beyond the snapshot format say what only GitHub can:
 
-- pull request: `merge_state`, `review_decision`, `changed_files`, `merge_tried_after` (reads)
+- pull request: `merge_state`, `review_decision`, `changed_files`, `merge_tried_after` (reads),
+  `ready_at` (when it ceased to be a draft)
 - review: `comments`, as `{path, body}`
 - check: `workflow`, `event`, `run` (which run of the workflow), `conclusion`, `started_at`,
   `app` (a check run from outside Actions), `status` (true for a commit status)
@@ -259,7 +260,19 @@ class World:
         reviews = [_review(index, review) for index, review in enumerate(pull.get("reviews", []))]
         opinions = [r for r in reviews if r["state"] not in ("COMMENTED", "PENDING")]
         verdicts = {str(review["author"]): review for review in opinions}
+        updated_at = pull.get("updated_at", pull["created_at"])
         head = self._commit(repo, head_sha(pull))
+        head["committedDate"] = pull.get("committed_at", updated_at)
+        events = [
+            {
+                "__typename": "ReviewRequestedEvent",
+                "createdAt": at,
+                "requestedReviewer": _actor(who),
+            }
+            for who, at in pull.get("requested_at", {}).items()
+        ]
+        if "ready_at" in pull:
+            events.append({"__typename": "ReadyForReviewEvent", "createdAt": pull["ready_at"]})
         return {
             "id": node_id,
             "number": number,
@@ -270,7 +283,7 @@ class World:
             "state": pull.get("state", "open").upper(),
             "isDraft": pull.get("draft", False),
             "createdAt": pull["created_at"],
-            "updatedAt": pull.get("updated_at", pull["created_at"]),
+            "updatedAt": updated_at,
             "baseRefName": pull.get("base", "main"),
             "headRefName": pull.get("head", ""),
             "headRefOid": head_sha(pull),
@@ -283,6 +296,7 @@ class World:
             "author": _actor(pull["author"]),
             "labels": partial(connection, labels),
             "reviewRequests": partial(connection, requests),
+            "timelineItems": partial(connection, events),
             "reviews": REFUSED if "reviews" in self._hidden else partial(connection, reviews),
             "latestOpinionatedReviews": partial(connection, list(verdicts.values())),
             "commits": partial(connection, [{"commit": head}]),

@@ -12,6 +12,7 @@ from uuid import uuid4
 from aiohttp import web
 
 from bot.slack.tokens import SCOPES
+from tests.fakes.slack_limits import broken_limits, buttons_of
 
 Json = dict[str, Any]
 
@@ -50,6 +51,12 @@ class FakeSlack:
         self.said: dict[str, Json] = {}
         """What people have written, by ts, whether the bot was told or not."""
         self.shared_channels: set[str] = set()
+        self.vanished: set[str] = set()
+        """Threads whose first message is gone. A reply to one lands in the channel."""
+        self.reactions: set[tuple[str, str]] = set()
+        """The bot's, as the message's ts and the emoji."""
+        self.oversized: list[str] = []
+        """How messages broke Slack's limits. Any of these fails the test, however it went on."""
         self.page_size = 1
         """Slack may always give fewer than were asked for."""
         self.acks: set[str] = set()
@@ -71,6 +78,7 @@ class FakeSlack:
     async def __aexit__(self, *_: object) -> None:
         await self.disconnect()
         await self._runner.cleanup()
+        assert not self.oversized, self.oversized
 
     async def connected(self, patience: float = PATIENCE) -> None:
         await until(lambda: self.sockets, patience)
@@ -105,6 +113,28 @@ class FakeSlack:
         direct = {"type": "message", "channel": "D1", "channel_type": "im"}
         return await self.deliver(self.event(text, **direct | fields))
 
+    async def say(self, text: str, **fields: Any) -> str:
+        """A message in a channel that does not mention the bot."""
+        return await self.deliver(
+            self.event(text, type="message", channel_type="channel", **fields)
+        )
+
+    async def press(self, message: Json, label: str, user: str = "U1") -> None:
+        """Presses a button under one of the bot's messages, and awaits the acknowledgement."""
+        [button] = [each for each in buttons_of(message) if each["text"]["text"] == label]
+        thread = {"thread_ts": message["thread_ts"]} if "thread_ts" in message else {}
+        where = {"type": "message", "message_ts": message["ts"], "channel_id": message["channel"]}
+        payload = {
+            "type": "block_actions",
+            "team": {"id": self.team},
+            "user": {"id": user, "team_id": self.team},
+            "container": where | thread,
+            "message": {"ts": message["ts"], "user": self.bot_user, "bot_id": self.bot_id} | thread,
+            "actions": [button | {"block_id": "b", "action_ts": self._next_ts()}],
+        }
+        envelope_id = await self._send("interactive", payload)
+        await until(lambda: envelope_id in self.acks)
+
     def mention_unheard(self, text: str, **fields: Any) -> str:
         """A mention that is in the history, but of which no event is sent."""
         event = self.event(f"<@{self.bot_user}> {text}", **fields)
@@ -127,20 +157,22 @@ class FakeSlack:
 
     async def send(self, event: Json, **payload: Any) -> str:
         """Sends an event without waiting. Returns the id that its acknowledgement will carry."""
-        await self.connected()
-        envelope_id = str(uuid4())
         if "text" in event:
             self.said.setdefault(event["ts"], event)
         if payload.get("is_ext_shared_channel"):
             self.shared_channels.add(event["channel"])
         payload |= {"type": "event_callback", "team_id": self.team, "event": event}
-        await self.sockets[-1].send_json(
-            {"type": "events_api", "envelope_id": envelope_id, "payload": payload}
-        )
-        return envelope_id
+        return await self._send("events_api", payload)
 
-    def thread(self, thread_ts: str) -> list[Json]:
-        return [message for message in self.messages if message["thread_ts"] == thread_ts]
+    async def _send(self, kind: str, payload: Json) -> str:
+        await self.connected()
+        envelope = {"type": kind, "envelope_id": str(uuid4()), "payload": payload}
+        await self.sockets[-1].send_json(envelope)
+        return envelope["envelope_id"]
+
+    def thread(self, thread_ts: str | None) -> list[Json]:
+        """None gives what the bot has posted outside any thread."""
+        return [message for message in self.messages if message.get("thread_ts") == thread_ts]
 
     async def replies(
         self, thread_ts: str, count: int = 1, *, containing: str = "", patience: float = PATIENCE
@@ -204,6 +236,9 @@ class FakeSlack:
         return web.json_response(body, status=fault.status, headers={"Retry-After": "0"})
 
     def _carry_out(self, method: str, arguments: Json) -> Json:
+        if method.startswith("chat.") and (broken := [*broken_limits(method, arguments)]):
+            self.oversized += broken
+            return {"error": "invalid_blocks"}
         match method:
             case "auth.test":
                 return {"user_id": self.bot_user, "bot_id": self.bot_id, "team_id": self.team}
@@ -215,8 +250,19 @@ class FakeSlack:
                     return {"error": "user_not_found"}
                 return {"user": {"id": arguments["user"], "team_id": self.team} | user}
             case "chat.postMessage":
-                self.messages.append(arguments | {"ts": self._next_ts(), "bot_id": self.bot_id})
-                return {"ts": self.messages[-1]["ts"]}
+                posted = arguments | {"ts": self._next_ts(), "bot_id": self.bot_id}
+                if posted.get("thread_ts") in self.vanished:
+                    del posted["thread_ts"]
+                self.messages.append(posted)
+                return {"ts": posted["ts"], "message": posted}
+            case "reactions.add" | "reactions.remove" if "reactions:write" in self.scopes:
+                reaction = arguments["timestamp"], arguments["name"]
+                if (reaction in self.reactions) == (method == "reactions.add"):
+                    return {"error": "already_reacted" if "add" in method else "no_reaction"}
+                self.reactions ^= {reaction}
+                return {}
+            case "conversations.info" if "channels:read" in self.scopes:
+                return {"channel": {"is_ext_shared": arguments["channel"] in self.shared_channels}}
             case "chat.update" | "chat.delete":
                 return self._change(arguments, delete=method == "chat.delete")
             case "conversations.replies":
@@ -233,7 +279,9 @@ class FakeSlack:
                     for id_ in sorted({message["channel"] for message in self.said.values()})
                 ]
                 return self._page("channels", channels, arguments)
-            case "users.conversations":
+            case (
+                "users.conversations" | "conversations.info" | "reactions.add" | "reactions.remove"
+            ):
                 return {"error": "missing_scope"}
         return {"error": "unknown_method"}
 

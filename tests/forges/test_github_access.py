@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from tests.fakes.github import Fault
 from tests.forges.builders import FIRST, REPO, Connect, pull, snapshot
 from tools.errors import ForgeError
+from tools.forges import directory
 from tools.forges.github import AppCredentials, GitHubForge
 from tools.forges.github.client import CONCURRENT_REQUESTS
 from tools.forges.github.failures import rate_limited
@@ -92,7 +93,34 @@ async def test_a_wrong_token(connect: Connect) -> None:
 async def test_a_wrong_repository(connect: Connect) -> None:
     _, forge = await connect(snapshot(), repos=[REPO, "acme/timeout"])
 
-    assert "no repository acme/timeout, or hides it" in await complaint(forge)
+    sound, wrong = await forge.repositories()
+
+    assert (sound.unreadable, wrong.private) == ("", None)
+    assert "no repository acme/timeout, or hides it" in wrong.unreadable
+
+
+async def test_a_repository_stays_known_through_an_outage(connect: Connect, monkeypatch) -> None:
+    monkeypatch.setattr(directory, "FRESH_SECONDS", 0)
+    github, forge = await connect(snapshot())
+    before = await forge.repositories()
+    github.faults.append(Fault(503))
+
+    assert await forge.repositories() == before
+    assert github.count("Repository") == 2
+
+
+@pytest.mark.parametrize(
+    ("message", "told"),
+    [
+        ("You have exceeded a secondary rate limit.", "rate limit is reached"),
+        ("Something went wrong while executing your query.", "gave up on a query"),
+    ],
+)
+async def test_an_error_without_a_type_is_not_blamed_on_the_token(connect, message, told) -> None:
+    github, forge = await connect(snapshot())
+    github.faults.append(Fault(200, {"errors": [{"message": message}]}))
+
+    assert told in await complaint(forge)
 
 
 async def test_an_unreachable_host(connect: Connect) -> None:

@@ -21,6 +21,8 @@ SHOP = [
         head="ana/totals",
         labels=["bug", "needs review"],
         requested_reviewers=["bo", "acme/payments", "copilot[bot]"],
+        requested_at={"bo": "2026-03-03T10:00:00Z", "acme/payments": "2026-03-02T10:00:00Z"},
+        committed_at="2026-03-02T08:00:00Z",
         reviews=[
             review("bo", "changes_requested", body="Use cents.", commit="old"),
             review(None, "commented", body="Hm.", submitted_at="2026-03-02T09:00:00Z"),

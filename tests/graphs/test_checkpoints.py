@@ -44,6 +44,27 @@ async def test_a_turn_that_was_cut_off_can_be_run_again(rig, store, earlier):
     assert [memory.first_question, *memory.later_questions] == [*earlier, "418?"]
 
 
+async def test_a_turn_that_was_cut_off_stores_nothing_that_it_found(rig, store):
+    hang = Hang()
+    bot = rig(forge=Faulty("diff", hang))
+    cut_off = asyncio.create_task(bot.ask("418 and 415?", "files(418) pr(415)"))
+    await hang.begun.wait()
+    await asyncio.sleep(0.3)
+    cut_off.cancel()
+    await asyncio.wait([cut_off])
+    assert b"default HTTP timeout" not in b"".join(await stored_rows(store))
+
+
+async def test_a_turn_that_was_cut_off_at_once_does_not_break_its_thread(rig, store):
+    versions = {"__start__": store.saver.get_next_version(None, None)}
+    values = {"__start__": {"thread": VERSION_1}}
+    checkpoint = empty_checkpoint() | {"channel_values": values, "channel_versions": versions}
+    config = {"configurable": {"thread_id": "t", "checkpoint_ns": ""}}
+    await store.saver.aput(config, checkpoint, {"source": "input", "step": -1}, versions)
+    assert numbers(await rig().ask("418?", "pr(418)")) == [418]
+    assert (await memory_of(store)).first_question == VERSION_1["after"]["first_question"]
+
+
 async def test_a_reader_that_leaves_after_the_facts_stops_the_prose(rig):
     bot, hang = rig(), Hang()
     bot.model.plans.append("summary(415)")

@@ -4,7 +4,7 @@ import json
 import threading
 
 from bot.settings import SAMPLE_DIR
-from tools.errors import NotFound, Outage
+from tools.errors import NotFound
 from tools.forges.snapshot import SnapshotForge
 
 RELAY = "parcelbox/relay"
@@ -61,17 +61,6 @@ async def test_a_lost_repository_is_not_named_where_it_may_be_private(rig, monke
     assert "acme/secret" in (await bot.ask("all", "list()", channel="C1")).text
     outside = await bot.ask("all", "list()", channel="C2", thread="other")
     assert (outside.outcome, "secret" in outside.text) == ("error", False)
-
-
-async def test_an_outage_on_refreshing_the_repositories_costs_no_answer(rig, monkeypatch):
-    bot = rig()
-    await bot.ask("hi", "help()")
-
-    async def down():
-        raise Outage("Down.")
-
-    monkeypatch.setattr(bot.forge, "repositories", down)
-    assert (await bot.ask("is 415 green?", "ci(415)")).outcome == "answered"
 
 
 async def test_loading_a_model_does_not_count_against_the_time_limit(rig, monkeypatch):

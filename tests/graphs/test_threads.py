@@ -77,7 +77,7 @@ async def test_a_number_means_the_repository_that_the_thread_is_on(rig):
     bot = rig(forge=forge_of(repo("o/a", pull(1)), repo("o/b", pull(1))))
     assert (await bot.ask("https://github.com/o/b/pull/1", "pr(1)")).prs == ["o/b#1"]
     assert (await bot.ask("is 1 green?", "ci(1)")).prs == ["o/b#1"]
-    assert (await bot.ask("is 1 green?", "ci(1)", thread="another")).prs == ["o/a#1", "o/b#1"]
+    assert (await bot.ask("is 1 green?", "ci(1)", thread="another")).outcome == "clarify"
 
 
 async def test_the_first_question_is_recalled_however_long_the_thread(rig):

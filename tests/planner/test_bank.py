@@ -33,7 +33,7 @@ def test_no_exam_question_is_in_the_bank():
         words = re.findall(r"[a-z]+|\d+", question.lower().replace("'", ""))
         return re.sub(r"\d+", "0", " ".join(words)) if len(words) > 2 else " ".join(words)
 
-    exams = [ROOT / "bot/sample/questions.jsonl", *ROOT.glob("benchmarks/exams/*/*.jsonl")]
+    exams = [*ROOT.glob("bot/sample/**/*.jsonl"), *ROOT.glob("benchmarks/exams/*/*.jsonl")]
     lines = [line for exam in exams for line in exam.read_text().splitlines()]
     asked = {wording(turn["q"]) for line in lines for turn in json.loads(line)["turns"]}
     assert len(asked) > 100

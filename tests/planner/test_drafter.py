@@ -3,6 +3,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.render.buttons import QUESTIONS
 from graphs.planner.bank import Example, bundled_examples
 from graphs.planner.drafter import Drafter
 from graphs.planner.lessons import Lessons
@@ -26,7 +27,7 @@ def bank():
 
 
 def first_draft(drafter, question):
-    drafts = drafter.drafts(Mentions.of(question).words, (), CONTEXTS[0])
+    drafts = drafter.drafts(Mentions.of(question).words, {}, CONTEXTS[0])
     return format_calls(drafts[0].calls, schemas())
 
 
@@ -66,7 +67,7 @@ def test_a_teams_phrase_is_learned_once_and_the_rest_is_kept(drafter, bank, tmp_
 @given(st.text() | st.just("is 1 red and " * 150))
 def test_any_text_gives_drafts_that_copy_only_its_words(drafter, text):
     words = Mentions.of(text).words
-    for draft in drafter.drafts(words, (), CONTEXTS[0]):
+    for draft in drafter.drafts(words, {}, CONTEXTS[0]):
         assert 0 < draft.probability <= 1
         for call in draft.calls:
             number = call["args"].get("pr", "")
@@ -81,3 +82,13 @@ def test_planning_works_while_a_load_has_changed_the_default_type(drafter):
         assert first_draft(drafter, "why did the checks fail on 77?") == "ci(77)"
     finally:
         torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize("kind", QUESTIONS)
+@pytest.mark.parametrize("ref", ["acme/shop#7", "Some-Org/billing.api#12045"])
+def test_a_buttons_question_is_understood_in_any_thread(drafter, kind, ref):
+    number = ref.partition("#")[2]
+    words = Mentions.of(QUESTIONS[kind].format(ref=ref, question="does it retry on errors?")).words
+    for context in CONTEXTS:
+        [call] = drafter.drafts(words, {}, context)[0].calls
+        assert (call["name"], call["args"]) == (kind.replace("why", "ci"), {"pr": number})

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import get_args
 
-from graphs.answers import Answer, Notice, Prose, Recall, Refusal
+from graphs.answers import Answer, Choice, Notice, Prose, Recall, Refusal
 from tools.domain import Check, Diff, FileChange, PullRequest, Ref, Repository, Review
 from tools.filters import Condition, Filter
 from tools.findings import (
@@ -11,8 +11,11 @@ from tools.findings import (
     Cause,
     CiReport,
     DiffReport,
+    Digest,
     Evidence,
     Listing,
+    Move,
+    MoveKind,
     Overview,
     Row,
     Since,
@@ -40,11 +43,12 @@ def pull_request(text, number=1, url=URL):
         reviews=(Review(f"{text}2", "changes_requested", NOW, text),),
         conflicts=True,
         ci="failed",
+        committed_at=NOW,
     )
 
 
 def listing(text, pull_requests):
-    rows = tuple(Row(pr, text, text) for pr in pull_requests)
+    rows = tuple(Row(pr, text, text, (Move(text, "review", NOW),)) for pr in pull_requests)
     return Listing(Filter((Condition("about", (text,)),)), rows, 99, 9, (), ())
 
 
@@ -60,14 +64,16 @@ def findings(text, number=1, url=URL):
     )
     diff = Diff((FileChange(text, "renamed", 1, 1, text, text),) * 3, 9)
     kinds = get_args(Blocker.__annotations__["kind"])
+    moves = tuple(Move(text, kind, NOW) for kind in get_args(MoveKind))
     return [
         DiffReport(pr, "summary", text, diff, Excerpt((hunk,), 1, 1), Since(text, "unreviewed")),
-        Overview(pr, tuple(Blocker(kind, (text,)) for kind in kinds)),
+        Overview(pr, tuple(Blocker(kind, (text,)) for kind in kinds), moves),
         CiReport(pr, checks, causes, checks),
         CiReport(pr, unreadable=text),
         listing(text, [pr]),
         Listing(Filter(), (), 1, 0, (pr,), (), True, "label", ((text, 1),)),
-        Notice("error", text, with_examples=True),
+        Digest(**vars(listing(text, [pr])), by_bots=3),
+        Notice("error", text, with_examples=True, choice=Choice((pr,), "code", text)),
         Refusal((), (Repository(text, url, False),)),
         Recall(text, (text,), (pr,)),
     ]

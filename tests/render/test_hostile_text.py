@@ -12,6 +12,7 @@ from bot.render.document import Span, Verbatim, bold, code, line
 from bot.render.message import as_reply
 from bot.render.reply import compose
 from graphs.answers import Answer
+from tests.fakes.slack_limits import broken_limits
 from tests.render.hostile import NOW, URL, answers, findings, listing, pull_request
 
 FRAGMENTS = [
@@ -28,11 +29,12 @@ quick = settings(derandomize=True, database=None, deadline=None, max_examples=25
 
 
 def reply_to(answer):
-    return as_reply(compose(answer, NOW, names_repos=True))
+    return as_reply(compose(answer, NOW, ["o/r", "o/other"]))
 
 
 def block_texts(reply):
-    held = [each for block in reply.blocks for each in block.get("elements") or [block["text"]]]
+    told = [block for block in reply.blocks if block["type"] != "actions"]
+    held = [each for block in told for each in block.get("elements") or [block["text"]]]
     assert all(each["verbatim"] for each in held)
     return [each["text"] for each in held]
 
@@ -48,11 +50,8 @@ def assert_only_text(mrkdwn):
 
 
 def assert_within_slacks_limits(reply):
-    sizes = [len(text) for text in block_texts(reply)]
-    assert 1 <= len(reply.blocks) <= 50
-    assert all(0 < size <= 3000 for size in sizes)
-    assert sum(sizes) <= 13_000
-    assert 0 < len(reply.fallback) <= 4000
+    blocks = [markup.asked_block("U1", "More after o/r#1"), *reply.blocks]
+    assert [*broken_limits("chat.update", {"text": reply.fallback, "blocks": blocks})] == []
     assert json.dumps(reply.blocks, ensure_ascii=False).encode()
 
 
@@ -82,7 +81,7 @@ def test_hostile_text_stays_text_in_a_terminal(text):
     console = Console(file=io.StringIO(), color_system=None, soft_wrap=True)
 
     for answer in answers(text):
-        console.print(markup.terminal(compose(answer, NOW, names_repos=True).paragraphs))
+        console.print(markup.terminal(compose(answer, NOW, ["o/r", "o/other"]).paragraphs))
 
     assert not UNSEEN.search(console.file.getvalue())
 
@@ -107,6 +106,7 @@ def test_an_empty_span_leaves_no_marks():
 @given(texts, st.integers(20, 100))
 @example("&", 700)
 @example("&", 95)
+@example("語", 100)
 @example("\t<", 400)
 def test_long_fields_keep_within_slacks_limits(text, times):
     for reply in map(reply_to, answers(text * times, f"https://{text * times}")):
@@ -128,7 +128,7 @@ def test_long_links_cost_detail_before_they_cost_rows():
     pull_requests = [replace(pull_request("b", n, url), title="c" * 100) for n in range(30)]
     answer = Answer((listing("", pull_requests),))
 
-    reply = as_reply(compose(answer, NOW, names_repos=False))
+    reply = as_reply(compose(answer, NOW))
 
     assert_within_slacks_limits(reply)
     assert "\n".join(block_texts(reply)) == reply.text

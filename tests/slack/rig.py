@@ -9,6 +9,8 @@ from dataclasses import replace
 from typing import Any, LiteralString, Self
 
 from bot.messages import Question, Reply
+from bot.render.buttons import Button
+from bot.render.markup import actions_block
 from bot.serving import Replica, Role
 from bot.settings import Settings
 from bot.slack.pace import Pace
@@ -19,6 +21,7 @@ BRISK = Pace(
     poll=0.03,
     heartbeat=0.1,
     stalled=0.5,
+    digest=0.1,
     tidy=0.2,
     first_retry=0.01,
     longest_retry=0.05,
@@ -33,7 +36,9 @@ def free_port() -> int:
 
 def reply(text: str, *, final: bool = True) -> Reply:
     blocks = [{"type": "section", "text": {"type": "mrkdwn", "text": text}}]
-    return Reply(final, text, text, blocks, outcome="answered", prs=[], ci={})
+    blocks.append(actions_block([Button("Again", "again")]))
+    outcome = "out_of_scope" if text == "re: chatter" else "answered"
+    return Reply(final, text, text, blocks, outcome, prs=[], ci={})
 
 
 class ScriptedAnswerer:
@@ -56,8 +61,12 @@ class ScriptedAnswerer:
         await self.may_warm.wait()
         self.is_warm = True
 
-    async def follow_settings(self) -> None:
-        await asyncio.Event().wait()
+    async def switch_to(self, settings) -> None:
+        pass
+
+    async def digest(self, channel, post) -> str:
+        await post(reply(f"digest of {channel}"))
+        return "answered"
 
     async def answer(self, question: Question) -> AsyncIterator[Reply]:
         self.asked.append(question)
@@ -80,6 +89,7 @@ class Rig:
         self.slack = slack
         self.store = store
         self.answerer = ScriptedAnswerer()
+        self.edits = asyncio.Queue()
         self.settings = Settings(
             slack_bot_token=slack.bot_token,
             slack_app_token=slack.app_token,
@@ -91,7 +101,12 @@ class Rig:
         self.settings = Settings(**self.settings.model_dump(exclude_unset=True) | settings)
 
     def replica(self, role: Role = "all", **pace: float) -> Replica:
-        return Replica(self.settings, self.store, role, self.answerer.open, replace(BRISK, **pace))
+        opener, brisk = self.answerer.open, replace(BRISK, **pace)
+        return Replica(self.settings, self.store, role, opener, brisk, self._follow_edits)
+
+    async def _follow_edits(self, switch) -> None:
+        while True:
+            await switch(await self.edits.get())
 
     @asynccontextmanager
     async def serving(self, role: Role = "all", **pace: float) -> AsyncIterator[asyncio.Event]:

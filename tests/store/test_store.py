@@ -7,7 +7,8 @@ import psycopg
 import pytest
 
 from bot.errors import SetupError
-from bot.store import Store, open_store
+from bot.slack.inbox import Inbox, Message
+from bot.store import Store, migrate, open_store
 
 
 async def refusal(url: str, data_dir: Path) -> str:
@@ -31,6 +32,22 @@ async def test_simultaneous_first_starts_all_succeed(database_url: str, tmp_path
             return await store.saver.aget({"configurable": {"thread_id": "t"}})
 
     assert await asyncio.gather(*(start() for _ in range(3))) == [None] * 3
+
+
+async def test_a_question_that_waited_under_schema_3_is_answered(
+    database_url: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    released = {version: sql for version, sql in migrate._scripts().items() if version <= 3}
+    with monkeypatch.context() as before:
+        before.setattr(migrate, "_scripts", lambda: released)
+        async with open_store(database_url, tmp_path) as store, store.pool.connection() as old:
+            await old.execute(
+                "INSERT INTO inbox (channel, ts, thread_ts, lane, user_id, text, externally_shared)"
+                " VALUES ('C1', '1.2', '1.1', 'C1:1.1', 'U1', 'is 7 green?', false)"
+            )
+    async with open_store(database_url, tmp_path) as store:
+        attempt = await Inbox(store.pool).next_attempt("C1:1.1")
+    assert attempt.message == Message("C1", "1.2", "1.1", "U1", "is 7 green?")
 
 
 async def test_a_database_of_a_newer_pulley_is_refused(

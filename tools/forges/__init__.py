@@ -15,7 +15,10 @@ class Forge(Protocol):
     def now(self) -> datetime: ...
 
     async def repositories(self) -> Sequence[Repository]:
-        """The configured repositories, spelled as the forge spells them."""
+        """The configured repositories, spelled as the forge spells them.
+
+        One that cannot be read says so. Raises only if that holds for all.
+        """
 
     async def open_pull_requests(self, repo: str) -> Sequence[PullRequest]: ...
 

@@ -122,6 +122,7 @@ class _PullRequest(BaseModel):
     author: _Name | None
     created_at: _Time
     updated_at: _Time | None = None
+    committed_at: _Time | None = None
     url: str | None = None
     body: str | None = None
     state: Annotated[Literal["open", "merged", "closed"], _AnyCase] = "open"
@@ -131,6 +132,7 @@ class _PullRequest(BaseModel):
     head_sha: _Name = ""
     labels: list[_Name] = []
     requested_reviewers: list[_Name] = []
+    requested_at: dict[_Name, _Time] = {}
     reviews: list[_Review] = []
     conflicts: bool | None = False
     files: list[_File] = []
@@ -163,6 +165,8 @@ class _PullRequest(BaseModel):
             deletions=sum(file.deletions for file in files),
             changed_files=len(files),
             ci="unknown" if self.checks is None else ci_state(c.check() for c in self.checks),
+            committed_at=self.committed_at or self.updated_at or self.created_at,
+            requested_at=tuple(self.requested_at.items()),
         )
 
 

@@ -125,7 +125,9 @@ class CiReader:
         parents = await self._client.get_all(
             repo, "actions/runs", ActionsRuns, lambda page: page.workflow_runs, head_sha=sha
         )
-        return [run for runs in await together(map(jobs, parents)) for run in runs]
+        # GitHub leaves these out of a commit's checks, and so out of the counts to compare with.
+        checks = (run for run in parents if run.event not in ("workflow_dispatch", "workflow_run"))
+        return [run for runs in await together(map(jobs, checks)) for run in runs]
 
     async def _statuses(self, repo: str, sha: str) -> list[Run]:
         path = f"commits/{sha}/status"

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from urllib.parse import quote
 from tools.domain import Check, Diff, FileChange, PullRequest, Ref, Repository
 from tools.errors import ForgeError, NotFound, Outage, Unreadable
 from tools.forges import RECENTLY_ENDED
+from tools.forges.directory import Directory
 from tools.forges.github import queries
 from tools.forges.github.auth import AppCredentials
 from tools.forges.github.ci import CiReader
@@ -37,7 +37,6 @@ MERGE_TEST_SECONDS = 0.5
 _BATCH = 20
 """Pull requests in one query. Busy repositories are reported to time out at fifty."""
 _SMALLEST_PAGE = 25
-_REPOSITORY_SECONDS = 60
 _LARGEST_INT = 2**31 - 1
 
 
@@ -78,20 +77,16 @@ class GitHubForge:
         for repo in repos:
             if not re.fullmatch(r"[\w-]+/[\w.-]+", repo, re.ASCII):
                 raise ForgeError(f"{repo!r} in PULLEY_REPOS is no repository. Write owner/name.")
-        self._repos = repos
         self._client = Client(api_url, token, app)
         self._ci = CiReader(self._client)
-        self._repositories: tuple[float, list[Repository]] | None = None
+        self._directory = Directory(repos, self._repository)
         self._may_name_teams = True
 
     def now(self) -> datetime:
         return datetime.now(UTC)
 
     async def repositories(self) -> Sequence[Repository]:
-        if self._repositories is None or self._repositories[0] < time.monotonic():
-            found = await together(map(self._repository, self._repos))
-            self._repositories = time.monotonic() + _REPOSITORY_SECONDS, list(dict.fromkeys(found))
-        return self._repositories[1]
+        return await self._directory.repositories()
 
     async def open_pull_requests(self, repo: str) -> Sequence[PullRequest]:
         ids: dict[str, None] = {}
@@ -165,6 +160,7 @@ class GitHubForge:
         return authors_share(since, then, now)
 
     async def aclose(self) -> None:
+        self._directory.close()
         await self._client.http.aclose()
 
     async def _repository(self, repo: str) -> Repository:

@@ -1,5 +1,6 @@
 """A pull request as GraphQL spells it."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
@@ -45,6 +46,15 @@ class _Request(Node):
     requested_reviewer: Dispensable[_Actor]
 
 
+class _Event(Node):
+    kind: str = Field(alias="__typename")
+    created_at: AwareDatetime
+    requested_reviewer: Dispensable[_Actor] = None
+
+    def calls_on(self, reviewer: str) -> bool:
+        return self.kind == "ReadyForReviewEvent" or _name(self.requested_reviewer, "") == reviewer
+
+
 class _Comment(Node):
     path: str
     body: str
@@ -82,6 +92,7 @@ class _Rollup(Node):
 class _Commit(Node):
     id: str
     oid: str
+    committed_date: AwareDatetime
     status_check_rollup: _Rollup | Withheld | None
 
 
@@ -116,6 +127,7 @@ class Pull(Node):
     author: Dispensable[_Actor]
     labels: Dispensable[Nodes[Dispensable[_Label]]]
     review_requests: Nodes[Dispensable[_Request]]
+    timeline_items: Dispensable[Nodes[Dispensable[_Event]]]
     reviews: Nodes[_Review]
     latest_opinionated_reviews: Nodes[_Review]
     """Holds the verdicts that a long discussion has pushed out of `reviews`."""
@@ -156,9 +168,17 @@ class Pull(Node):
     def undecided(self) -> bool:
         return self.state == "OPEN" and self.conflicts is None
 
+    def requested_at(self, reviewer: str) -> datetime | None:
+        events = self.timeline_items.nodes if self.timeline_items else ()
+        return max((e.created_at for e in events if e and e.calls_on(reviewer)), default=None)
+
     def pull_request(self, ci: CiState) -> PullRequest:
         author = _name(self.author)
         hidden_team = f"{self.ref.repo.partition('/')[0]}/(hidden team)"
+        requested = tuple(
+            _name(request.requested_reviewer if request else None, hidden_team)
+            for request in self.review_requests.nodes
+        )
         by_id = {each.id: each for each in self.reviews.nodes}
         by_id |= {each.id: each for each in self.latest_opinionated_reviews.nodes}
         reviews = [review for each in by_id.values() if (review := each.review())]
@@ -177,16 +197,15 @@ class Pull(Node):
             head=self.head_ref_name,
             head_sha=self.head_ref_oid,
             labels=tuple(each.name for each in self.labels.nodes if each) if self.labels else (),
-            requested_reviewers=tuple(
-                _name(request.requested_reviewer if request else None, hidden_team)
-                for request in self.review_requests.nodes
-            ),
+            requested_reviewers=requested,
             reviews=tuple(sorted(reviews, key=lambda review: review.submitted_at)),
             conflicts=self.conflicts,
             additions=self.additions,
             deletions=self.deletions,
             changed_files=self.changed_files,
             ci=ci,
+            committed_at=self.head_commit.committed_date if self.head_commit else self.updated_at,
+            requested_at=tuple((who, at) for who in requested if (at := self.requested_at(who))),
             needs_more_reviews=self.review_decision == "REVIEW_REQUIRED",
             behind_base=self.merge_state_status == "BEHIND",
             # The only sign of a required check that has not reported.

@@ -34,6 +34,8 @@ fragment Tally on StatusCheckRollupContextConnection {
 
 _TEAM_NAME = "... on Team { combinedSlug }"
 
+_REVIEWER = f"requestedReviewer {{ __typename ... on Actor {{ login }} {_TEAM_NAME} }}"
+
 _PULL = f"""
 fragment Pull on PullRequest {{
   id number url title body state isDraft createdAt updatedAt
@@ -42,13 +44,20 @@ fragment Pull on PullRequest {{
   repository {{ nameWithOwner }}
   author {{ __typename login }}
   labels(first: 100) {{ nodes {{ name }} }}
-  reviewRequests(first: 100) {{
-    nodes {{ requestedReviewer {{ __typename ... on Actor {{ login }} {_TEAM_NAME} }} }}
+  reviewRequests(first: 100) {{ nodes {{ {_REVIEWER} }} }}
+  timelineItems(last: 30, itemTypes: [REVIEW_REQUESTED_EVENT, READY_FOR_REVIEW_EVENT]) {{
+    nodes {{
+      __typename
+      ... on ReviewRequestedEvent {{ createdAt {_REVIEWER} }}
+      ... on ReadyForReviewEvent {{ createdAt }}
+    }}
   }}
   reviews(last: 50) {{ nodes {{ ...Review }} }}
   latestOpinionatedReviews(first: 50) {{ nodes {{ ...Review }} }}
   commits(last: 1) {{
-    nodes {{ commit {{ id oid statusCheckRollup {{ contexts(first: 1) {{ ...Tally }} }} }} }}
+    nodes {{
+      commit {{ id oid committedDate statusCheckRollup {{ contexts(first: 1) {{ ...Tally }} }} }}
+    }}
   }}
 }}
 

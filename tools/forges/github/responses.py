@@ -61,7 +61,14 @@ class _Error(BaseModel):
     @property
     def from_overload(self) -> bool:
         limits = ("RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED")
-        return self.type in limits or bool(re.search("time ?out|timed ?out", self.message, re.I))
+        gave_up = re.search("time ?out|timed ?out|something went wrong", self.message, re.I)
+        return self.type in limits or bool(gave_up)
+
+    @property
+    def from_rate_limit(self) -> bool:
+        """A secondary limit is promised a message, but no type."""
+        is_said = not self.type and "rate limit" in self.message.lower()
+        return is_said or self.type.startswith("RATE_LIMIT")
 
 
 class _Envelope(BaseModel):
@@ -86,7 +93,7 @@ def decode_graphql(response: httpx.Response, shape: type[M], now: datetime) -> M
     envelope = decode(response.content, _Envelope)
     for error in envelope.errors:
         error.message = quoted(error.message, response.request)
-        if error.type.startswith("RATE_LIMIT"):
+        if error.from_rate_limit:
             raise rate_limited(response.headers, now)
         if error.type == "INSUFFICIENT_SCOPES":
             raise MissingScope(_told(error))
