@@ -16,6 +16,7 @@ from bot.scope import scope_of
 from bot.settings import Settings
 from bot.staff import Staff, loader
 from bot.store import Store
+from bot.store.connections import cause_of
 from graphs.answers import Answer, Notice
 from graphs.conversation import Asking, Conversation, Scope
 from graphs.faults import bug
@@ -82,10 +83,10 @@ class Assistant:
                     async for answer in answers:
                         yield self._composed(answer, scope)
                 return
-        except psycopg.OperationalError:
+        except psycopg.OperationalError as error:
             if question.channel:
                 raise
-            notice = Notice("error", "The database is away. Check it, and ask me again.")
+            notice = Notice("error", f"The database failed ({cause_of(error)}). Ask me again.")
         except ForgeError as error:
             logger.warning("%s", error)
             notice = Notice("error", str(error))

@@ -160,6 +160,7 @@ def _settings(*, timed_logs: bool = False, **overrides: Any) -> "Settings":
     os.environ["LANGSMITH_TRACING_V2"] = str(settings.tracing).lower()
     os.environ.update(LANGCHAIN_TRACING="false", LANGCHAIN_HANDLER="")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", str(int(not sys.stderr.isatty())))
     return settings
 
 

@@ -34,6 +34,7 @@ _NEEDED_FILES = [
 ]
 _LOADING = threading.RLock()
 """transformers sets and restores torch's default type, which two loads at once would muddle."""
+_BY_HAND = "copy it from another machine's Hugging Face cache"
 _TOO_BIG = "Not enough free disk space"
 _HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
@@ -110,17 +111,17 @@ def _snapshot(model_id: str, revision: str | None, *, offline: bool) -> Path:
 def _explain(error: Exception) -> str:
     cause = error if isinstance(error, HfHubHTTPError) else error.__cause__ or error
     if isinstance(cause, OfflineModeIsEnabled):
-        return "(HF_HUB_OFFLINE is set): unset it for one start, or use hf:FOLDER"
+        return f"(HF_HUB_OFFLINE is set): unset it for one start, or {_BY_HAND}"
     if _TOO_BIG in str(cause) or "No space left" in str(cause):  # Xet's error has no errno.
         return f"(no room in {constants.HF_HUB_CACHE}): free some space, or set HF_HOME"
     if isinstance(cause, OSError) and cause.filename:
         return f"({first_line(cause)}): set HF_HOME to a folder that can be written"
     if not isinstance(cause, HfHubHTTPError):
-        return f"({first_line(cause)}): check the network, or use hf:FOLDER"
+        return f"({first_line(cause)}): check the network, or {_BY_HAND}"
     status = cause.response.status_code
     if status in (401, 403, 404):
         return f"(HTTP {status}): check the id, and set HF_TOKEN if the model is gated or private"
-    return f"(HTTP {status}): try again later, or use hf:FOLDER"
+    return f"(HTTP {status}): try again later, or {_BY_HAND}"
 
 
 def _is_complete(folder: Path) -> bool:

@@ -24,9 +24,9 @@ def next_moves(moves: Sequence[Move], page: Page) -> Line:
     """Such as "ana to fix CI (3 h); bo, cy to review (2 days)"."""
     people = defaultdict(list)
     for move in moves:
-        people[move.kind, page.since(move.since)].append(move.who)
-    told = (
-        line(some([*who], 3), f" to {_TASKS[kind]} ({wait})")
-        for (kind, wait), who in people.items()
-    )
+        people[f"{_TASKS[move.kind]} ({page.since(move.since)})"].append(move.who)
+    tasks = defaultdict(list)
+    for task, who in people.items():
+        tasks[tuple(who)].append(task)
+    told = (line(some([*who], 3), " to ", joined(" and ", *each)) for who, each in tasks.items())
     return joined("; ", *told)

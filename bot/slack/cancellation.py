@@ -7,6 +7,8 @@ from typing import Any, NoReturn, TypeVar
 
 import psycopg
 
+from bot.store.connections import cause_of
+
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
@@ -37,7 +39,7 @@ async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> NoRet
         try:
             await chore()
         except psycopg.Error as error:
-            logger.warning("Waiting for the database: %s", str(error).partition("\n")[0])
+            logger.warning("Waiting for the database: %s", cause_of(error))
         if being_cancelled():
             raise asyncio.CancelledError
         await asyncio.sleep(seconds)

@@ -54,6 +54,11 @@ def make_pool(locate: Locator) -> Pool:
     return pool
 
 
+def cause_of(error: psycopg.Error) -> str:
+    first_line = str(error).partition("\n")[0]
+    return " ".join(first_line.removeprefix("connection failed:").split())
+
+
 def check_url(url: str) -> None:
     """Refuses a URL that libpq would misread, as its errors would then quote the password."""
     try:

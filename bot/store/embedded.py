@@ -31,6 +31,7 @@ PORT = 5432  # only names the socket
 SOCKET = f".s.PGSQL.{PORT}"
 LONGEST_SOCKET_PATH = 103  # bytes, on macOS; Linux takes 107
 START_TIMEOUT = 60
+LEAST_ROOM = 50_000_000  # bytes; a new cluster takes 40 MB
 # No TCP. The socket's folder is relative, so that the server can bind it under any path.
 SERVER_OPTIONS = f"-h '' -k . -p {PORT} -c unix_socket_permissions=0700"
 INITDB_OPTIONS = (
@@ -134,6 +135,11 @@ class EmbeddedPostgres:
                 stdout=log,
                 stderr=log,
                 pass_fds=[holding.fileno()] if holding else [],
+                start_new_session=True,  # Ctrl-C is ours to act on
+            )
+        if finished.returncode and shutil.disk_usage(self._home).free < LEAST_ROOM:
+            raise SetupError(
+                f"The disk under {self._home} is full: free some space, or set PULLEY_DATA_DIR."
             )
         if finished.returncode:
             raise SetupError(

@@ -12,7 +12,7 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from bot.errors import SetupError
-from bot.store.connections import Locator, Pool, check_url, connect, make_pool
+from bot.store.connections import Locator, Pool, cause_of, check_url, connect, make_pool
 from bot.store.embedded import EmbeddedPostgres
 from bot.store.forgetting import delete_memory, delete_questions, idle_threads
 from bot.store.migrate import migrate
@@ -109,16 +109,11 @@ async def _prepare(locate: Locator) -> None:
             await migrate(connection)
     except psycopg.OperationalError as error:
         raise SetupError(
-            f"Cannot connect to the database ({_cause(error)}): check that it is running and that "
-            "PULLEY_DATABASE_URL is right, or unset that to use the embedded one."
+            f"Cannot connect to the database ({cause_of(error)}): check that it is running and "
+            "that PULLEY_DATABASE_URL is right, or unset that to use the embedded one."
         ) from None
     except psycopg.Error as error:
         raise SetupError(
-            f"Cannot set up the database ({_cause(error)}): "
+            f"Cannot set up the database ({cause_of(error)}): "
             "set PULLEY_DATABASE_URL to an empty database that its user owns."
         ) from None
-
-
-def _cause(error: psycopg.Error) -> str:
-    first_line = str(error).partition("\n")[0]
-    return " ".join(first_line.removeprefix("connection failed:").split())

@@ -37,7 +37,7 @@ def by_ana(number=1, **fields):
         ({"reviews": APPROVAL}, "ana to merge (5 h)"),
         ({"reviews": APPROVAL, "checks": [failed(required=False)]}, "ana to merge (5 h)"),
         ({"reviews": APPROVAL, "author": "renovate[bot]"}, "bo to merge (5 h)"),
-        ({}, "ana to ask for a review (24 h)"),
+        ({"conflicts": True}, "ana to resolve conflicts (9 h) and ask for a review (24 h)"),
         (
             {"requested_reviewers": ["bo"], "checks": [failed()]},
             "ana to fix CI (9 h); bo to review (24 h)",
