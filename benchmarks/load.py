@@ -28,7 +28,7 @@ from tests.fakes.slack import FakeSlack, until
 PULLEY = Path(sys.executable).with_name("pulley")
 BURST = 100
 FORGE_SECONDS = 0.1
-LISTS = ("what is open?", "which PRs are failing?", "what is ready to merge?", "dkim's PRs")
+LISTS = ("what is open?", "which PRs are failing?", "what is ready to merge?", "what's stuck?")
 
 
 def queue_of(size: int) -> dict:

@@ -14,7 +14,7 @@ from bot.render.message import as_reply
 from bot.render.reply import Composed, compose
 from bot.scope import scope_of
 from bot.settings import Settings
-from bot.staff import Staff, loader
+from bot.staff import Staff, chosen_models, loader
 from bot.store import Store
 from bot.store.connections import cause_of
 from graphs.answers import Answer, Notice
@@ -55,19 +55,24 @@ class Assistant:
         """
         with suppress(ForgeError):  # An outage must not hold up closing a channel.
             settings.check_defaults(await self.forge.repositories())
+        if chosen_models(settings) != chosen_models(self.settings):
+            self.staff = await self._warm_staff(settings)
+            self.staff.release_fallbacks()
+            logger.info("The model in use is %s.", self.staff.names)
+        self.settings = settings
+
+    async def _warm_staff(self, settings: Settings) -> Staff:
         try:
             staff = Staff(settings, loader(settings), self.staff)
             await staff.warm_up(self.conversation.planner, everywhere=True)
             await staff.greet()
-            self.settings, self.staff = settings, staff
-            staff.release_fallbacks()
+            return staff
         except ModelError as error:
             raise SetupError(str(error)) from None
         finally:
-            await asyncio.to_thread(release_memory)
-            # Again once the turns that still hold the old model are over.
-            asyncio.get_running_loop().call_later(settings.turn_seconds, release_memory)
-        logger.info("The model in use is %s.", staff.names)
+            # Once the switch is made, and again once the turns that hold the old model are over.
+            for seconds in (1, settings.turn_seconds):
+                asyncio.get_running_loop().call_later(seconds, release_memory)
 
     async def answer(self, question: Question) -> AsyncGenerator[Reply]:
         async with aclosing(self.compose(question)) as states:

@@ -147,7 +147,8 @@ def main() -> None:
     try:
         app()
     except SetupError as error:
-        _leave(_complain(error))
+        print(f"pulley: {one_line(str(error))}", file=sys.stderr)
+        _leave(2)
 
 
 def _settings(*, timed_logs: bool = False, **overrides: Any) -> "Settings":
@@ -174,17 +175,10 @@ def _run(command: Coroutine[Any, Any, int]) -> NoReturn:
 
     try:
         _leave(asyncio.run(until_terminated()))
-    except SetupError as error:
-        _leave(_complain(error))
     except (KeyboardInterrupt, BrokenPipeError):
         _leave(128 + signal.SIGINT)
     except asyncio.CancelledError:
         _leave(128 + signal.SIGTERM)
-
-
-def _complain(error: SetupError) -> int:
-    print(f"pulley: {one_line(str(error))}", file=sys.stderr)
-    return 2
 
 
 def _leave(status: int) -> NoReturn:

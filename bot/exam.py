@@ -6,7 +6,7 @@ import statistics
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,12 +80,13 @@ async def sit(settings: Settings, folders: Sequence[Path], every: int) -> int:
 
 
 def faults(composed: Composed, expected: Expected, truth: Mapping[str, str]) -> Iterator[str]:
-    def names(refs: Iterable[str]) -> set[str]:
-        return {composed.page.name(Ref.parse(ref)).lstrip("#") for ref in refs}
+    def name(ref: str) -> str:
+        return composed.page.name(Ref.parse(ref)).lstrip("#")
 
     reply = as_reply(composed)
     text = html.unescape(re.sub(r"<https?://[^|>]*\|([^>]*)>", r"\1", reply.text))
-    about, stated = names(reply.prs), names(reply.ci)
+    about = set(map(name, reply.prs))
+    stated = {(name(ref), state) for ref, state in reply.ci.items()}
     yield from (
         f"false CI: {ref} {state}" for ref, state in reply.ci.items() if truth[ref] != state
     )
@@ -93,8 +94,8 @@ def faults(composed: Composed, expected: Expected, truth: Mapping[str, str]) -> 
         yield f"is about {sorted(about)}, not {sorted(expected.prs or ())}"
     if expected.outcome not in (None, reply.outcome):
         yield f"the outcome is {reply.outcome}, not {expected.outcome}"
-    yield from (f"does not give the CI of {n}" for n in expected.ci if n not in stated)
-    for group in [*expected.has, *([name if "#" in name else f"#{name}"] for name in about)]:
+    yield from (f"does not give CI {ci} for {n}" for n, ci in expected.ci.items() - stated)
+    for group in [*expected.has, *([each if "#" in each else f"#{each}"] for each in about)]:
         if not any(_holds(text, wanted) for wanted in group):
             yield f"lacks {' or '.join(group)}"
     yield from (f"says {banned}" for banned in expected.lacks if _holds(reply.text, banned))

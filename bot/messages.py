@@ -1,6 +1,6 @@
 """What goes into a conversation and what comes out, whichever edge carries it."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -44,7 +44,7 @@ Post = Callable[[Reply], Awaitable[str]]
 
 
 class Answerer(Protocol):
-    def answer(self, question: Question) -> AsyncIterator[Reply]:
+    def answer(self, question: Question) -> AsyncGenerator[Reply]:
         """Raises only where the database is away, and then the question can be asked again."""
 
     async def digest(self, channel: str, post: Post) -> str:

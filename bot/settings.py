@@ -15,6 +15,8 @@ from models.profiles import DEFAULT_MODEL, Profile
 from tools.domain import Repository
 
 SAMPLE_DIR = Path(__file__).parent / "sample"
+MODEL_ACCESS = ("google_api_key", "openai_api_key", "openai_base_url")
+"""The settings that hosted models are given."""
 
 Words = Annotated[list[str], BeforeValidator(spellings.words)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]

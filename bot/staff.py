@@ -5,7 +5,7 @@ from functools import partial
 
 from langchain_core.language_models import BaseChatModel
 
-from bot.settings import Settings
+from bot.settings import MODEL_ACCESS, Settings
 from graphs.planner.planner import Planner
 from graphs.state import Crew
 from models.lineup import Lineup, Model
@@ -14,15 +14,22 @@ from models.profiles import Profile, with_fallbacks
 
 Loader = Callable[[Profile], BaseChatModel]
 
+_ROLES = {"model", "planner_model", "reader_model"}
+
 
 def loader(settings: Settings) -> Loader:
-    return partial(
-        load_model,
-        cache_dir=settings.cache_dir,
-        google_api_key=settings.google_api_key,
-        openai_api_key=settings.openai_api_key,
-        openai_base_url=settings.openai_base_url,
-    )
+    access = {name: getattr(settings, name) for name in MODEL_ACCESS}
+    return partial(load_model, cache_dir=settings.cache_dir, **access)
+
+
+def chosen_models(settings: Settings) -> object:
+    """Equal for settings that differ in nothing that bears on a model."""
+    set_apart = {
+        channel: own
+        for channel, table in settings.channel.items()
+        if (own := table.model_dump(include=_ROLES, exclude_unset=True))
+    }
+    return settings.model_dump(include={*_ROLES, *MODEL_ACCESS, "profiles"}), set_apart
 
 
 class Staff:

@@ -7,13 +7,12 @@ from typing import NoReturn
 
 from bot.configuration import load_settings
 from bot.errors import SetupError
-from bot.settings import ChannelSettings, Settings
+from bot.settings import MODEL_ACCESS, ChannelSettings, Settings
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
-LIVE = {*ChannelSettings.model_fields, "channel", "channels", "people", "profiles"}
-LIVE |= {"google_api_key", "openai_api_key", "openai_base_url"}
+LIVE = {*ChannelSettings.model_fields, "channel", "channels", "people", "profiles", *MODEL_ACCESS}
 
 Switch = Callable[[Settings], Awaitable[None]]
 """Raises `SetupError` to keep the settings as they were."""

@@ -40,8 +40,7 @@ def why(files: list[str], as_json: bool) -> int:
         if as_json:
             print(json.dumps({"file": file, "lines": [line.number for line in failure.lines]}))
         else:
-            encoding = sys.stdout.encoding
-            print(_describe(name, failure).encode(encoding, "replace").decode(encoding))
+            print(_describe(name, failure))
     return status
 
 

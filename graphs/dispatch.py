@@ -3,23 +3,23 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from langchain_core.messages import ToolCall
 
 from graphs.answers import Notice
 from graphs.faults import limit
-from graphs.memory import Memory, Waiting, among
+from graphs.memory import Memory, Waiting
 from graphs.planner.mentions import Mentions
 from graphs.planner.vocabulary import LISTS
-from graphs.references import listed_up_to, targets, within_message
-from graphs.state import Result, Round, Task, Turn
+from graphs.queries import query_for
+from graphs.references import targets, within_message
+from graphs.state import Result, Round, Speciality, Task, Turn
 from models.calls import new_call
-from tools.criteria import CRITERIA, PERSON_KEYS
+from tools.criteria import PERSON_KEYS
 from tools.errors import Ambiguous
-from tools.filters import Condition, Filter
 from tools.names import spelled_as
-from tools.queue import ENDED, PAGE_ROWS, QueueQuery
+from tools.queue import PAGE_ROWS, QueueQuery
 from tools.targets import Target
 
 ROWS_PER_REPLY = 2 * PAGE_ROWS
@@ -33,11 +33,8 @@ _SMALL_TALK = {
 _NOT_UNDERSTOOD = Notice(
     "clarify", "I could not work out what to look up for part of that.", True, "bad_call"
 )
-_ANY_OF = ("author", "ci", "repo")
-"""A pull request has one of each, so two values of these keys can only be alternatives."""
 
-Specialist = Literal["queue", "diff", "ci"]
-Work = tuple[Specialist, list[ToolCall]]
+Work = tuple[Speciality, list[ToolCall]]
 
 
 class _NeedsLogin(Exception):
@@ -114,7 +111,7 @@ class Dispatch:
             )
             self._settle(call, Notice("clarify", WHO))
 
-    def _assign(self, call: ToolCall, specialist: Specialist, tool_calls: list[ToolCall]) -> None:
+    def _assign(self, call: ToolCall, specialist: Speciality, tool_calls: list[ToolCall]) -> None:
         allowed = tuple(tool_calls[: self.calls_left])
         self.calls_left -= len(allowed)
         if allowed:
@@ -150,26 +147,12 @@ class Dispatch:
         ]
 
     def _query(self, name: str, arguments: Mapping[str, Any]) -> QueueQuery:
-        memory = self.turn.memory
+        query = query_for(name, self._without_me(arguments), self.mentions, self.turn.memory)
+        # What is mine is mine in every repository.
         is_personal = any("me" in arguments.get(key, ()) for key in PERSON_KEYS)
-        arguments = self._without_me(arguments)
-        if "person" in arguments:
-            last = memory.filter or Filter()
-            return QueueQuery(last.for_person(arguments["person"], PERSON_KEYS))
-        if name in ("list", "count"):
-            # What is mine is mine in every repository.
-            by = _filter(arguments) if is_personal else self.turn.queue.at_home(_filter(arguments))
-            return QueueQuery(by, name == "count", arguments.get("per"))
-        if memory.filter is None:
-            raise Ambiguous("Which list do you mean? There is none in this thread yet.")
-        if name == "more":
-            seen = listed_up_to(arguments.get("pr"), self.mentions, memory)
-            return QueueQuery(memory.filter, skip=seen)
-        by = _filter(arguments)
-        # "The 3 biggest" is those three, and "which got merged" is of those that were shown.
-        is_of_shown = memory.filter.top or by.wanted("state") & ENDED
-        earlier = among(memory.listed) if is_of_shown and memory.listed else memory.filter
-        return QueueQuery(earlier.narrowed(by), per=arguments.get("per"))
+        if name in ("list", "count") and not is_personal:
+            return replace(query, filter=self.turn.queue.at_home(query.filter))
+        return query
 
     def _write_targets(self, arguments: Mapping[str, Any]) -> list[Target]:
         """The answer is no either way, so there is no point in asking which one, or whose."""
@@ -225,16 +208,3 @@ def _meant(
         if name == "same" and memory.filter and not memory.look_ups:
             return "narrow", {"repo": repos}
     return name, arguments
-
-
-def _filter(arguments: Mapping[str, Any]) -> Filter:
-    conditions = []
-    for name, given in arguments.items():
-        key, negated = name.removeprefix("not_"), name.startswith("not_")
-        if key in CRITERIA:
-            values = tuple(given) if isinstance(given, list) else (str(given),)
-            groups = [values] if key in _ANY_OF else [(value,) for value in values]
-            conditions += [Condition(key, group, negated) for group in groups]
-    order = arguments.get("pick") or arguments.get("sort")
-    top = arguments.get("top") or (1 if "pick" in arguments else None)
-    return Filter(tuple(conditions), order, top and int(top))

@@ -13,11 +13,10 @@ from tools.domain import Ref
 from tools.errors import Ambiguous
 from tools.filters import Order
 from tools.names import spelled_as
-from tools.targets import Target
+from tools.targets import WHICH, Target
 
 MOST_AT_ONCE = 10
 _NOT_YET_LISTED = "not yet listed"
-WHICH = "Which pull request do you mean? Give me its number, link or topic."
 
 
 def within_message(calls: Sequence[ToolCall]) -> Iterator[ToolCall]:
@@ -54,17 +53,6 @@ def targets(arguments: Mapping[str, Any], mentions: Mentions, memory: Memory) ->
     if len(refs) > MOST_AT_ONCE:
         raise Ambiguous(f"That is {len(refs)} pull requests. Which {MOST_AT_ONCE} or fewer?")
     return [Target(ref.number, ref.repo) for ref in refs]
-
-
-def listed_up_to(word: str | None, mentions: Mentions, memory: Memory) -> tuple[Ref, ...]:
-    """What "more" skips. A button names the row that it was shown under."""
-    if not word:
-        return memory.listed
-    repos = mentions.linked.get(int(word))
-    for ref in memory.page_ends:
-        if ref.number == int(word) and (not repos or spelled_as(repos[0], [ref.repo])):
-            return memory.listed[: memory.listed.index(ref) + 1]
-    raise Ambiguous("That list is no longer the last in this thread. Ask for it again.")
 
 
 def _numbered(number: int, repo: str | None, mentions: Mentions, memory: Memory) -> list[Target]:

@@ -14,6 +14,8 @@ from graphs.policy import Policy
 from models.lineup import Lineup
 from tools.queue import Queue
 
+Speciality = Literal["queue", "diff", "ci"]
+
 
 @dataclass(frozen=True)
 class Crew:
@@ -49,7 +51,7 @@ class Task:
 
     call_id: str
     position: int
-    specialist: Literal["queue", "diff", "ci"]
+    specialist: Speciality
     tool_calls: tuple[ToolCall, ...]
 
 

@@ -8,3 +8,8 @@ ALTER TABLE inbox
 
 CREATE INDEX inbox_by_thread ON inbox (thread);
 CREATE INDEX inbox_reacted ON inbox (id) WHERE reacted;
+
+-- Nothing reads these, and those of a turn that was cut off may hold diffs and logs.
+DO $$ BEGIN
+    IF to_regclass('checkpoint_writes') IS NOT NULL THEN DELETE FROM checkpoint_writes; END IF;
+END $$;

@@ -37,8 +37,7 @@ async def _since_review(
     review = reviews[-1]
     if review.commit is None:
         return Since(reviewer, "commit_unknown", review), None
-    same = review.commit == pr.head_sha
-    diff = Diff((), 0) if same else await forge.diff_since(pr, review.commit)
+    diff = await forge.diff_since(pr, review.commit)
     if diff is None:
         return Since(reviewer, "rewritten", review), None
     return Since(reviewer, "changed" if diff.total_files else "unchanged", review), diff

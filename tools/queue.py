@@ -148,9 +148,8 @@ class Queue:
         judged = await self.view.in_each(
             lambda repo: self._judged([pr for pr in pool if pr.ref.repo == repo], by)
         )
-        return [pr for pr, is_sure in judged if is_sure], [
-            pr for pr, is_sure in judged if not is_sure
-        ]
+        matches = [pr for pr, is_sure in judged if is_sure]
+        return matches, [pr for pr, is_sure in judged if not is_sure]
 
     async def _judged(self, pool: list[PullRequest], by: Filter) -> list[tuple[PullRequest, bool]]:
         """Those that may match, and whether each surely does."""

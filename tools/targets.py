@@ -14,6 +14,7 @@ from tools.words import stems
 
 MOST_MATCHES = 3
 MOST_CHOICES = 5
+WHICH = "Which pull request do you mean? Give me its number, link or topic."
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ async def _described(queue: Queue, target: Target) -> list[PullRequest]:
     if about:
         pool = await on_topic(about, pool, queue.embeddings, best=True)
     elif not (target.author or target.pick):
-        raise Ambiguous("Which pull request do you mean? Give me its number, link or topic.")
+        raise Ambiguous(WHICH)
     if not pool:
         what = f"A pull request about “{about}”" if about else "An open pull request"
         raise Unknown(f"{what}{f' by {target.author}' if target.author else ''} was not found.")

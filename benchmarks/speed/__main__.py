@@ -82,7 +82,7 @@ def textbook(folder: Path, snapshot: Path, threads: list[ExamThread]) -> None:
         text = loop.answer(turn.q).lower()
         seconds.append(time.perf_counter() - start)
         # Marked kindly, since its words are free: it need only hold what is expected.
-        numbers = {*map(int, re.findall(r"\d+", text))}
+        numbers = set(re.findall(r"\d+", text))
         has_words = all(any(each.lower() in text for each in group) for group in turn.expect.has)
         right.append(bool(text) and has_words and (turn.expect.prs or set()) <= numbers)
     cut = sum(each >= PATIENCE_SECONDS for each in seconds)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -138,8 +138,7 @@ class Responder:
         finally:
             self._waiting.discard(message.id)
             # A generator left half-way would keep its thread's lock until it was collected.
-            if isinstance(replies, AsyncGenerator):
-                await replies.aclose()
+            await replies.aclose()
         if not (last and last.final):
             raise RuntimeError("The answer ended without a final reply")
         return last.outcome

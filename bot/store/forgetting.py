@@ -14,8 +14,7 @@ DELETE_QUESTIONS = """
     SELECT FROM questions
 """
 DELETE_MEMORY = """
-    WITH blobs AS (DELETE FROM checkpoint_blobs WHERE thread_id = %(thread)s),
-    writes AS (DELETE FROM checkpoint_writes WHERE thread_id = %(thread)s)
+    WITH blobs AS (DELETE FROM checkpoint_blobs WHERE thread_id = %(thread)s)
     DELETE FROM checkpoints WHERE thread_id = %(thread)s
 """
 IDLE = """

@@ -19,7 +19,7 @@ from models.pointer.training import train
 
 logger = logging.getLogger(__name__)
 
-EPOCHS = 8
+EPOCHS = 10
 RATE = 2e-3
 OWN_EPOCHS = 6
 OWN_RATE = 4e-4

@@ -115,3 +115,8 @@ async def test_why_reads_standard_input(pulley):
     log = "collecting\nFAILED tests/test_a.py::test_b - assert 1 == 2\ndone\n"
     _, out, _ = await pulley.run("why", "--json", "-", stdin=log)
     assert 2 in json.loads(out)["lines"]
+
+
+async def test_a_terminal_without_unicode_gets_question_marks(pulley):
+    log = "a.c:4:1: error: no café\n"
+    assert "no caf?" in (await pulley.run("why", "-", stdin=log, PYTHONIOENCODING="ascii"))[1]

@@ -22,10 +22,22 @@ async def test_two_hundred_pull_requests_take_two_pages_and_parallel_batches(
 
 
 async def test_a_502_is_met_with_smaller_pages(connect: Connect) -> None:
-    github, forge = await connect(snapshot(*(pull(number) for number in range(1, 61))))
+    pulls = (pull(number, state="open" if number <= 60 else "merged") for number in range(1, 131))
+    github, forge = await connect(snapshot(*pulls))
     github.largest_page = 25
 
     assert len(await forge.open_pull_requests(REPO)) == 60
+    assert len(await forge.ended_pull_requests(REPO)) == 60
+
+
+async def test_a_review_is_wanted_from_its_request_or_the_drafts_end(connect: Connect) -> None:
+    asked = {"bo": "2026-03-02T00:00:00Z", "cy": "2026-03-04T00:00:00Z"}
+    fields = {"requested_reviewers": [*asked], "requested_at": asked}
+    _, forge = await connect(snapshot(pull(**fields, ready_at="2026-03-03T00:00:00Z")))
+
+    found = await forge.pull_request(FIRST)
+
+    assert [(who, at.day) for who, at in found.requested_at] == [("bo", 3), ("cy", 4)]
 
 
 async def test_a_batch_is_halved_until_github_manages_it(connect: Connect) -> None:

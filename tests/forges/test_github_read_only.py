@@ -1,6 +1,7 @@
 """The HTTP client cannot send a write, whatever the code above it asks."""
 
 import json
+import os
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from pathlib import Path
@@ -16,7 +17,7 @@ from tools.forges.github import queries
 from tools.forges.github.client import Client
 from tools.forges.github.transport import WriteRefused
 
-SCHEMA = Path(__file__).parents[3] / "shared/notes/github-schema.graphql"
+SCHEMA = Path(os.environ.get("GITHUB_SCHEMA", "github-schema.graphql"))
 WRITE = 'mutation { closePullRequest(input: {pullRequestId: "1"}) { clientMutationId } }'
 READ = "query Read { viewer { login } }"
 

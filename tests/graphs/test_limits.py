@@ -1,5 +1,7 @@
 """Each limit: where it lies, what is said at it, and that the thread goes on."""
 
+import threading
+
 import pytest
 
 from tests.graphs.world import Faulty, Hang, file, forge_of, numbers, pull, repo, still_answers
@@ -152,3 +154,15 @@ async def test_a_channel_says_when_a_pull_request_is_stale(rig):
     bot = rig(forge=forge_of(repo("o/r", pull(1))), channel={"C1": {"stale_days": 4}})
     assert numbers(await bot.ask("stale?", "list(state=stale)", channel="C1")) == [1]
     assert numbers(await bot.ask("stale?", "list(state=stale)", channel="C2")) == []
+
+
+async def test_loading_a_model_does_not_count_against_the_time_limit(rig, monkeypatch):
+    bot = rig(turn_seconds=2)
+    model = bot.assistant.staff.crew(None).planning.first
+
+    def slowly(_):
+        threading.Event().wait(2.5)
+        return bot.model
+
+    monkeypatch.setattr(model, "_load", slowly)
+    assert (await bot.ask("is 415 green?", "ci(415)")).outcome == "answered"

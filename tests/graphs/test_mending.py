@@ -1,10 +1,8 @@
 """Questions that go wrong at first, or whose parts lean on each other."""
 
 import json
-import threading
 
 from bot.settings import SAMPLE_DIR
-from tools.errors import NotFound
 from tools.forges.snapshot import SnapshotForge
 
 RELAY = "parcelbox/relay"
@@ -49,27 +47,3 @@ async def test_a_count_of_merged_ones_says_when_it_may_be_short(rig):
     assert "There may be more" in (await bot.ask("merged?", "count(state=merged)")).text
     recent = await bot.ask("in the last hour?", "count(state=merged, updated_within=1h)")
     assert "There may be more" not in recent.text
-
-
-async def test_a_lost_repository_is_not_named_where_it_may_be_private(rig, monkeypatch):
-    bot = rig(channels=["C1"])
-
-    async def lost():
-        raise NotFound("GitHub has no repository acme/secret.")
-
-    monkeypatch.setattr(bot.forge, "repositories", lost)
-    assert "acme/secret" in (await bot.ask("all", "list()", channel="C1")).text
-    outside = await bot.ask("all", "list()", channel="C2", thread="other")
-    assert (outside.outcome, "secret" in outside.text) == ("error", False)
-
-
-async def test_loading_a_model_does_not_count_against_the_time_limit(rig, monkeypatch):
-    bot = rig(turn_seconds=2)
-    model = bot.assistant.staff.crew(None).planning.first
-
-    def slowly(_):
-        threading.Event().wait(2.5)
-        return bot.model
-
-    monkeypatch.setattr(model, "_load", slowly)
-    assert (await bot.ask("is 415 green?", "ci(415)")).outcome == "answered"

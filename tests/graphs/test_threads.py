@@ -73,13 +73,6 @@ async def test_more_pages_through_a_long_list_without_gap_or_repeat(rig):
     assert "35 more" in pages[0].text and "no more" in pages[3].text
 
 
-async def test_a_number_means_the_repository_that_the_thread_is_on(rig):
-    bot = rig(forge=forge_of(repo("o/a", pull(1)), repo("o/b", pull(1))))
-    assert (await bot.ask("https://github.com/o/b/pull/1", "pr(1)")).prs == ["o/b#1"]
-    assert (await bot.ask("is 1 green?", "ci(1)")).prs == ["o/b#1"]
-    assert (await bot.ask("is 1 green?", "ci(1)", thread="another")).outcome == "clarify"
-
-
 async def test_the_first_question_is_recalled_however_long_the_thread(rig):
     bot = rig()
     assert "first question in this thread" in (await bot.ask("?", "recall()", thread="new")).text

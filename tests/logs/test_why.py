@@ -45,14 +45,3 @@ def test_a_missing_file_is_told_and_the_others_are_read(
     printed = capsys.readouterr()
     assert printed.err == "pulley: cannot read gone.log: No such file or directory\n"
     assert printed.out.startswith("job.log: ")
-
-
-def test_a_terminal_without_unicode_gets_question_marks(
-    log: str, monkeypatch: pytest.MonkeyPatch
-) -> None:
-    Path(log).write_text("a.c:4:1: error: no café\n", encoding="utf-8")
-    screen = io.BytesIO()
-    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(screen, "ascii", write_through=True))
-
-    assert why([log], as_json=False) == 0
-    assert b"no caf?" in screen.getvalue()

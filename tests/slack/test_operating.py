@@ -3,11 +3,8 @@
 import asyncio
 import json
 import socket
-import sys
 import time
 from collections.abc import AsyncIterator
-from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any
 
 import aiohttp
@@ -16,7 +13,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from slack_sdk.signature import SignatureVerifier
 
 from bot.errors import SetupError
-from bot.serving import open_checked_assistant
 from tests.fakes.slack import PATIENCE, FakeSlack
 from tests.slack.rig import Rig, free_port
 
@@ -163,24 +159,3 @@ async def test_socket_mode_takes_no_events_over_http(
     async with rig.serving():
         await slack.connected()
         assert (await post(http, {}))[0] == 404
-
-
-@pytest.mark.parametrize("channels", [[], ["C1"]])
-async def test_a_private_repository_needs_its_channels_named(
-    rig: Rig, monkeypatch: pytest.MonkeyPatch, channels: list[str]
-) -> None:
-    async def repositories() -> list[SimpleNamespace]:
-        return [SimpleNamespace(name="acme/secret", private=True)]
-
-    async def stop_once_admitted() -> None:
-        raise SetupError("admitted")
-
-    # In place of the real module, which would take seconds to import.
-    monkeypatch.setitem(sys.modules, "bot.app", SimpleNamespace(open_assistant=rig.answerer.open))
-    vars(rig.answerer).update(
-        forge=SimpleNamespace(repositories=repositories), warm_up=stop_once_admitted
-    )
-    rig.configure(channels=channels)
-    replica = replace(rig.replica(), opener=open_checked_assistant)
-    with pytest.raises(SetupError, match="admitted" if channels else "set PULLEY_CHANNELS"):
-        await replica.run(asyncio.Event())

@@ -1,4 +1,4 @@
-"""Puts a thread into each of the saver's tables, and sees which threads are there."""
+"""Puts a thread into the saver's tables, and sees which threads are there."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -14,14 +14,12 @@ async def remember(store: Store, thread: str, days_ago: float = 0) -> None:
     checkpoint["channel_values"] = {"questions": ["hi"]}
     checkpoint["channel_versions"] = {"questions": "1"}
     config = RunnableConfig(configurable={"thread_id": thread, "checkpoint_ns": ""})
-    saved = await store.saver.aput(config, checkpoint, {}, {"questions": "1"})
-    await store.saver.aput_writes(saved, [("questions", ["more"])], "task")
+    await store.saver.aput(config, checkpoint, {}, {"questions": "1"})
 
 
 async def remembered(store: Store) -> set[str]:
     async with store.pool.connection() as connection:
         found = await connection.execute(
             "SELECT thread_id FROM checkpoints UNION SELECT thread_id FROM checkpoint_blobs"
-            " UNION SELECT thread_id FROM checkpoint_writes"
         )
         return {row["thread_id"] async for row in found}

@@ -10,7 +10,7 @@ RECENTLY_ENDED = 60
 
 
 class Forge(Protocol):
-    """Every method may raise `ForgeError`. Nothing is served from a stale cache."""
+    """Every method may raise `ForgeError`. Only `repositories` may come from a cache."""
 
     def now(self) -> datetime: ...
 

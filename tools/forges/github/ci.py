@@ -6,7 +6,7 @@ from contextlib import suppress
 from tools.domain import Check, CiState, Ref, ci_state
 from tools.errors import NotFound, Unreadable
 from tools.forges.github import queries
-from tools.forges.github.client import PAGE_SIZE, Client, together
+from tools.forges.github.client import PAGE_SIZE, SMALLEST_PAGE, Client, together
 from tools.forges.github.failures import Forbidden, Overloaded
 from tools.forges.github.pulls import Pull
 from tools.forges.github.responses import Dispensable, InRepository, Node, Nodes
@@ -20,8 +20,6 @@ from tools.forges.github.rollups import (
     visible_runs,
 )
 from tools.forges.github.runs import Run, Tally, collapse, collapse_partial
-
-_SMALLEST_PAGE = 25
 
 
 class _Revision(Node):
@@ -86,7 +84,7 @@ class CiReader:
             except Forbidden:
                 return pages
             except Overloaded as error:
-                if size <= _SMALLEST_PAGE:
+                if size <= SMALLEST_PAGE:
                     raise Unreadable(str(error)) from error
                 size //= 2
                 continue

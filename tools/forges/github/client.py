@@ -21,6 +21,8 @@ M = TypeVar("M", bound=BaseModel)
 
 CONCURRENT_REQUESTS = 10
 PAGE_SIZE = 100
+SMALLEST_PAGE = 25
+"""A page that GitHub gives up on is halved, down to this."""
 _MAX_PAGES = 30
 _ETAG_BYTES = 16 * 2**20
 

@@ -15,7 +15,7 @@ from tools.forges.directory import Directory
 from tools.forges.github import queries
 from tools.forges.github.auth import AppCredentials
 from tools.forges.github.ci import CiReader
-from tools.forges.github.client import PAGE_SIZE, Client, together
+from tools.forges.github.client import PAGE_SIZE, SMALLEST_PAGE, Client, together
 from tools.forges.github.diffs import Comparison, Files, authors_share
 from tools.forges.github.failures import Gone, Overloaded, RateLimited
 from tools.forges.github.pulls import Pull
@@ -36,7 +36,6 @@ MERGE_TEST_SECONDS = 0.5
 
 _BATCH = 20
 """Pull requests in one query. Busy repositories are reported to time out at fifty."""
-_SMALLEST_PAGE = 25
 _LARGEST_INT = 2**31 - 1
 
 
@@ -105,9 +104,15 @@ class GitHubForge:
             cursor = page.page_info.end_cursor
 
     async def ended_pull_requests(self, repo: str) -> Sequence[PullRequest]:
-        page = await self._index(repo, ["MERGED", "CLOSED"], "UPDATED_AT", RECENTLY_ENDED, None)
-        listed = await self._list(repo, [node.id for node in page.nodes])
-        return [each for each in listed if each.state != "open"]
+        ids: dict[str, None] = {}
+        cursor = None
+        while (wanted := RECENTLY_ENDED - len(ids)) > 0:
+            page = await self._index(repo, ["MERGED", "CLOSED"], "UPDATED_AT", wanted, cursor)
+            ids |= dict.fromkeys(node.id for node in page.nodes)
+            if not page.page_info.has_next_page:
+                break
+            cursor = page.page_info.end_cursor
+        return [each for each in await self._list(repo, [*ids]) if each.state != "open"]
 
     async def pull_request(self, ref: Ref) -> PullRequest:
         pull = await self._pull(ref)
@@ -174,7 +179,7 @@ class GitHubForge:
         try:
             index = await self._ask(repo, queries.INDEX, InRepository[_Index], **variables)
         except Overloaded:
-            if size <= _SMALLEST_PAGE:
+            if size <= SMALLEST_PAGE:
                 raise
             return await self._index(repo, states, order, size // 2, cursor)
         return index.pull_requests
