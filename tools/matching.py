@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from tools.domain import PullRequest
 from tools.findings import Move
-from tools.moves import is_in_play, merger, moves, reviews_due
-from tools.readiness import blockers, review_blockers
+from tools.moves import is_in_play, merger, reviews_due
+from tools.readiness import blockers, overview, review_blockers
 from tools.view import ForgeView
 
 Verdict = bool | None
@@ -36,7 +36,7 @@ class Matcher:
             return []
         # Only the author's moves cost a request.
         is_theirs = {"anyone", pr.author, merger(pr)} & set(people)
-        found = moves(pr, await blockers(self.view, pr)) if is_theirs else reviews_due(pr)
+        found = (await overview(self.view, pr)).moves if is_theirs else reviews_due(pr)
         return [move for move in found if "anyone" in people or move.who in people]
 
     async def waits_on(self, pr: PullRequest, who: str) -> Verdict:

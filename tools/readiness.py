@@ -8,8 +8,11 @@ from tools.view import ForgeView
 
 
 async def overview(view: ForgeView, pr: PullRequest) -> Overview:
-    found = await blockers(view, pr) if pr.state == "open" else []
-    return Overview(pr, tuple(found), tuple(moves(pr, found)))
+    if pr.state != "open":
+        return Overview(pr, ())
+    found = await blockers(view, pr)
+    to_mend = [*found, Blocker("failed")] if await _is_red_and_unguarded(view, pr) else found
+    return Overview(pr, tuple(found), tuple(moves(pr, to_mend)))
 
 
 async def blockers(view: ForgeView, pr: PullRequest) -> list[Blocker]:
@@ -50,3 +53,11 @@ async def _check_blockers(view: ForgeView, pr: PullRequest) -> list[Blocker]:
     ]
     found = [blocker for blocker in candidates if blocker.names]
     return found or [Blocker("checks_unknown")] * (pr.ci == "unknown")
+
+
+async def _is_red_and_unguarded(view: ForgeView, pr: PullRequest) -> bool:
+    """Where a repository requires no check, a failure blocks nothing, but is still to be fixed."""
+    try:
+        return pr.ci == "failed" and all(check.required is False for check in await view.checks(pr))
+    except Unreadable:
+        return False

@@ -27,7 +27,7 @@ from models.lineup import Model
 from tools.criteria import EVERY_REPO
 from tools.names import Names, spelled_as
 
-SURE = 0.9
+SURE = 0.95
 """A draft this likely is taken without asking the model, where the shortcut is on."""
 WITHOUT_LIST, WITHOUT_FOCUS, WITHOUT_REPO = 0.02, 0.2, 0.1
 """What is left of a draft's odds where it points to something that is not there."""

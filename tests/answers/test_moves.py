@@ -7,6 +7,7 @@ from tests.forges.builders import check, review
 from tools.forges.snapshot import SnapshotForge
 
 GREEN = [check("tests", "passed", required=True)]
+OPTIONAL = failed(name="links", required=False)
 APPROVAL = [review("bo", "approved", submitted_at=ago(hours=5))]
 OBJECTION = [review("bo", "changes_requested", submitted_at=ago(hours=7))]
 
@@ -35,7 +36,8 @@ def by_ana(number=1, **fields):
         ({"reviews": APPROVAL, "checks": [check("t", "cancelled")]}, "ana to re-run CI (9 h)"),
         ({"reviews": APPROVAL, "conflicts": True}, "ana to resolve conflicts (9 h)"),
         ({"reviews": APPROVAL}, "ana to merge (5 h)"),
-        ({"reviews": APPROVAL, "checks": [failed(required=False)]}, "ana to merge (5 h)"),
+        ({"reviews": APPROVAL, "checks": [*GREEN, OPTIONAL]}, "ana to merge (5 h)"),
+        ({"reviews": APPROVAL, "checks": [OPTIONAL]}, "ana to fix CI (9 h)"),
         ({"reviews": APPROVAL, "author": "renovate[bot]"}, "bo to merge (5 h)"),
         ({"conflicts": True}, "ana to resolve conflicts (9 h) and ask for a review (24 h)"),
         (
