@@ -92,16 +92,16 @@ def gbnf(tools: Sequence[ToolSchema], max_calls: int) -> str:
     calls, rules = [], []
     for index, signature in enumerate(signatures):
         opening = json.dumps(f"{signature.name}(")
-        if not signature.parameters:
+        choices = [
+            f"{json.dumps(each.label)} ({values})"
+            for each in signature.parameters.values()
+            if (values := _values(each))
+        ]
+        if not choices:
             calls.append(f'{opening} ")"')
             continue
         arguments = f'arg{index} (", " arg{index}){{0,{signature.max_arguments - 1}}}'
         calls.append(f'{opening} ({arguments}){"" if signature.min_arguments else "?"} ")"')
-        choices = (
-            f"{json.dumps(each.label)} ({values})"
-            for each in signature.parameters.values()
-            if (values := _values(each))
-        )
         rules.append(f"arg{index} ::= {' | '.join(choices)}")
     start = [f'root ::= (" " call){{1,{max_calls}}} "\\n"', f"call ::= {' | '.join(calls)}"]
     return "\n".join([*start, *rules])
