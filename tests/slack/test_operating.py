@@ -6,6 +6,7 @@ import socket
 import time
 from collections.abc import AsyncIterator
 from typing import Any
+from urllib.parse import urlencode
 
 import aiohttp
 import pytest
@@ -43,9 +44,12 @@ async def post(
     http: aiohttp.ClientSession, payload: dict[str, Any], secret: str = SECRET, age: int = 0
 ) -> tuple[int, str]:
     body, at = json.dumps(payload), str(int(time.time()) - age)
+    content_type = "application/json"
+    if payload.get("type") == "block_actions":
+        body, content_type = urlencode({"payload": body}), "application/x-www-form-urlencoded"
     signature = SignatureVerifier(secret).generate_signature(timestamp=at, body=body)
     headers = {
-        "Content-Type": "application/json",
+        "Content-Type": content_type,
         "X-Slack-Request-Timestamp": at,
         "X-Slack-Signature": signature or "",
     }
@@ -159,3 +163,17 @@ async def test_socket_mode_takes_no_events_over_http(
     async with rig.serving():
         await slack.connected()
         assert (await post(http, {}))[0] == 404
+
+
+async def test_a_button_works_over_http(rig: Rig, http: aiohttp.ClientSession) -> None:
+    rig.configure(slack_app_token=None, slack_signing_secret=SECRET)
+    press = {
+        "type": "block_actions",
+        "user": {"id": "U1"},
+        "container": {"channel_id": "C1", "message_ts": "1.2", "thread_ts": "1.1"},
+        "actions": [{"type": "button", "action_id": "ask-0", "action_ts": "1.3", "value": "a&b"}],
+    }
+    async with rig.serving():
+        await readiness(http, database=True, slack=True, model=False)
+        assert [(await post(http, press))[0] for _ in range(2)] == [200, 200]
+        assert await rig.final_texts("1.1") == ["re: a&b"]
