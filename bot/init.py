@@ -33,7 +33,8 @@ def _write(name: str, template: str, mode: int) -> None:
     if path.exists() and path.stat().st_size:
         print(f"Kept {name}")
         return
-    path.touch(mode)
+    path.touch()
+    path.chmod(mode)  # An empty one may have been there, open to all.
     path.write_bytes((TEMPLATES / template).read_bytes())
     print(f"Wrote {name}")
 

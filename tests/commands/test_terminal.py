@@ -95,6 +95,7 @@ async def test_bad_input_is_one_line_without_a_traceback(pulley, arguments, vari
 
 
 async def test_init_writes_settings_that_work_and_keeps_what_is_there(pulley):
+    (pulley.folder / ".env").touch(0o644)
     status, out, _ = await pulley.run("init", **SMALL)
     assert (status, out.splitlines()[-1].split()[:2]) == (0, ["ok", "model"])
     [link] = re.findall(r"https://api.slack.com/apps\?new_app=1&manifest_yaml=(\S+)", out)
