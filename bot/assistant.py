@@ -71,8 +71,9 @@ class Assistant:
             raise SetupError(str(error)) from None
         finally:
             # Once the switch is made, and again once the turns that hold the old model are over.
+            loop = asyncio.get_running_loop()
             for seconds in (1, settings.turn_seconds):
-                asyncio.get_running_loop().call_later(seconds, release_memory)
+                loop.call_later(seconds, loop.run_in_executor, None, release_memory)
 
     async def answer(self, question: Question) -> AsyncGenerator[Reply]:
         async with aclosing(self.compose(question)) as states:

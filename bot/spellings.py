@@ -2,6 +2,7 @@
 
 import re
 from datetime import time
+from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -75,6 +76,7 @@ def weekdays(value: Any) -> list[str]:
     return days
 
 
+@cache  # Listing the zones opens each one's file, and `serve` reads its settings every second.
 def time_zone(typed: str) -> str:
     if typed.upper() == "UTC":
         return "UTC"  # Spares most starts the reading of every zone.

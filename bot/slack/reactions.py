@@ -52,9 +52,8 @@ class Reactions:
         where = {"channel": row["channel"], "timestamp": row["ts"]}
         try:
             await patiently(lambda: call(change(name=EMOJI, **where)))
-        except (
-            SlackRefused
-        ) as error:  # It is so already, the message is gone, or we lack the scope.
+        except SlackRefused as error:
+            # It is so already, the message is gone, or we lack the scope.
             logger.debug("No reaction to %s (%s)", row["id"], error)
 
     async def _next_change(self) -> Json | None:
